@@ -1,0 +1,1 @@
+"""The experiment blocks of a spec, as typed plans."""

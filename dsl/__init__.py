@@ -1,0 +1,1 @@
+"""Spec text: its grammar, syntax tree, diagnostics, formatter and importers."""

@@ -1,0 +1,1 @@
+"""Sampling and data, which never import torch, and learning, which does."""

@@ -1,0 +1,1 @@
+"""Text simulators that tune themselves."""

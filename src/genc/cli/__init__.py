@@ -1,0 +1,1 @@
+"""The `genc` command: one module for each subcommand."""
