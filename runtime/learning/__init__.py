@@ -1,0 +1,1 @@
+"""Training a model on real and generated examples while the generator learns."""
