@@ -1,0 +1,1 @@
+"""Real data in, generated data out. Nothing here imports torch."""
