@@ -23,7 +23,7 @@ Fields = tuple[str, ...]
 
 
 class Ranked(Example, gc=False):
-    """A prediction with every tuple that the model weighed, the likeliest first."""
+    """A prediction with every tuple that the model weighed: for each subject, likeliest first."""
 
     ranking: Sequence[Sequence[str]] = ()
 

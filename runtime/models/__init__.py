@@ -1,0 +1,7 @@
+"""Models of p(y|x). An encoder describes a text's words, and a head turns that into a target."""
+
+from genc.runtime.models.building import build_model
+from genc.runtime.models.model import Batch, Model
+from genc.runtime.models.storage import load_model, save_model
+
+__all__ = ["Batch", "Model", "build_model", "load_model", "save_model"]

@@ -1,0 +1,34 @@
+"""All that a model is built from, apart from its weights."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import evolve, frozen
+
+from genc.compiler.example import Example
+from genc.compiler.plans.model import ModelPlan
+from genc.compiler.plans.task import TaskPlan
+from genc.runtime.models.words import spans_split_words
+
+
+@frozen
+class Blueprint:
+    task: TaskPlan
+    plan: ModelPlan
+    features: Sequence[str]
+    """The encoder's vocabulary."""
+    head: str
+    facts: Mapping[str, Any]
+    """What the head found in the data, as JSON values: its constructor's keyword arguments."""
+
+
+def with_defaults(plan: ModelPlan, task: TaskPlan, examples: Sequence[Example]) -> ModelPlan:
+    """The plan with a value for each entry that depends on the task or the data."""
+    exact = plan.kind in ("memory", "pretrained")
+    defaults: dict[str, Any] = {
+        "numbers": task.metric == "value",
+        "characters": task.kind == "tag" and spans_split_words(examples),
+        "word_dropout": 0.0 if exact else 0.02 if task.kind == "seq2seq" else 0.15,
+        "dropout": 0.0 if plan.kind == "memory" or task.kind == "seq2seq" else 0.2,
+    }
+    return evolve(plan, **{key: defaults[key] for key in defaults if getattr(plan, key) is None})

@@ -1,0 +1,63 @@
+"""The numbers of a word problem, which a model refers to by place and never by value."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from math import log
+
+from genc.compiler.example import Example
+from genc.runtime.models.words import Passage, Words, split
+from genc.runtime.tasks.equations import NUMBER, number_value, solve
+
+_NUMERAL = re.compile(NUMBER)
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+_TEENS = "fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELT = {word: n for n, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+_PLACEHOLDER = "5"
+
+
+@lru_cache(maxsize=65_536)
+def numeral(word: str) -> str | None:
+    """One spelling for each number: `1,000`, `1000.0` and `1000` are the same."""
+    if _NUMERAL.fullmatch(word):
+        return f"{number_value(word):.15g}"
+    return str(_SPELT[word.lower()]) if word.lower() in _SPELT else None
+
+
+def numerals(words: Words) -> dict[int, str]:
+    return {place: found for place, word in enumerate(words.texts) if (found := numeral(word))}
+
+
+def with_placeholders(example: Example, words: Words) -> Passage:
+    """All numbers look alike, and are marked by their rank in size, the largest first."""
+    found = {place: float(text) for place, text in numerals(words).items()}
+    ranks = {value: rank for rank, value in enumerate(sorted({*found.values()}, reverse=True), 1)}
+    marked = tuple((range(place, place + 1), ranks[value]) for place, value in found.items())
+    hidden = {place: _PLACEHOLDER for place in found if words.texts[place].lower() != "one"}
+    return Passage(example, words.replacing(hidden), marked)
+
+
+def answer_kind(text: str, equation: str) -> str:
+    value = solve(equation)
+    if value is None:
+        return "none"
+    if value <= 0:
+        return "not positive"
+    from_whole_numbers = all(float(found).is_integer() for found in numerals(split(text)).values())
+    return "fraction" if from_whole_numbers and abs(value - round(value)) > 1e-9 else "usual"
+
+
+def survey_answers(examples: Iterable[Example]) -> dict[str, int]:
+    return dict(Counter(answer_kind(example.text, example.target) for example in examples))
+
+
+def plausibility(text: str, equation: str, answers: Mapping[str, int]) -> float:
+    """A log-weight for an equation: how common its kind of answer was in training.
+
+    The decoder cannot see that it has subtracted the larger number, or split seven cats in two.
+    """
+    return log(answers.get(answer_kind(text, equation), 0) + 0.1)

@@ -1,0 +1,78 @@
+"""A model as a folder of JSON and safetensors. Nothing in the folder is ever run."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import safetensors.torch
+from attrs import asdict, filters, frozen
+
+from genc.compiler.plans.model import ModelPlan
+from genc.compiler.plans.task import TaskPlan
+from genc.dsl.diagnostics import error
+from genc.runtime.models.blueprint import Blueprint
+from genc.runtime.models.building import assemble
+from genc.runtime.models.model import Model
+from genc.runtime.tasks import TASKS
+
+FORMAT = 1
+
+_DESCRIPTION, _WEIGHTS = "model.json", "model.safetensors"
+_WHOLE_FOLDER = "give the folder that `genc run` wrote, with all of its `model` folder"
+
+
+@frozen
+class _Format:
+    format: int
+
+
+@frozen
+class _Task:
+    """A task without its data, whose paths mean nothing where the model is used."""
+
+    kind: Any
+    metric: str | None
+    input: str
+    target: str
+
+
+@frozen
+class _Description:
+    task: _Task
+    plan: ModelPlan
+    features: list[str]
+    head: str
+    facts: dict[str, Any]
+
+
+def save_model(model: Model, folder: Path) -> None:
+    sources = filters.exclude("places", "train", "dev", "test", "data", "shots")
+    description = {"format": FORMAT, **asdict(model.blueprint, filter=sources)}
+    folder.mkdir(parents=True, exist_ok=True)
+    safetensors.torch.save_model(model, str(folder / _WEIGHTS))
+    encoded = msgspec.json.encode(description, enc_hook=lambda path: str(path.resolve()))
+    (folder / _DESCRIPTION).write_bytes(encoded)
+
+
+def load_model(folder: Path) -> Model:
+    try:
+        model = assemble(_read_blueprint(folder / _DESCRIPTION))
+        safetensors.torch.load_model(model, folder / _WEIGHTS)
+    except OSError as cause:
+        raise error("no-model", f"no model in {folder}: {cause}", fix=_WHOLE_FOLDER) from None
+    except (ValueError, TypeError, KeyError, RuntimeError, safetensors.SafetensorError) as cause:
+        message = f"the model in {folder} is damaged: {str(cause).splitlines()[0]}"
+        raise error("damaged-model", message, fix=_WHOLE_FOLDER) from None
+    return model.eval()
+
+
+def _read_blueprint(path: Path) -> Blueprint:
+    text = path.read_bytes()
+    if (found := msgspec.json.decode(text, type=_Format).format) != FORMAT:
+        message = f"{path} has format {found}, and this genc reads format {FORMAT}"
+        raise error("model-format", message, fix="use the genc that wrote it, or train it again")
+    saved = msgspec.json.decode(text, type=_Description, dec_hook=lambda kind, value: kind(value))
+    if saved.task.kind not in TASKS:
+        raise ValueError(f"there is no task `{saved.task.kind}`")
+    task = TaskPlan(**asdict(saved.task))
+    return Blueprint(task, saved.plan, saved.features, saved.head, saved.facts)
