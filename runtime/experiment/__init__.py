@@ -1,0 +1,1 @@
+"""Running a spec's experiment: every arm, repeat and sweep point, and the report on them."""

@@ -1,0 +1,143 @@
+"""A report's plots, as SVG."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from math import nan
+from statistics import fmean
+from textwrap import shorten
+from warnings import catch_warnings
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from genc.runtime.experiment.intervals import Estimate
+from genc.runtime.experiment.report import Arm, Curve, Report
+from genc.runtime.experiment.summary import label
+
+Draw = Callable[[Axes], None]
+
+
+def scores_plot(report: Report) -> str:
+    def draw(axes: Axes) -> None:
+        for row, arm in enumerate(report.arms.values()):
+            mean, margin = 100 * arm.score.mean, 100 * (arm.score.margin or 0)
+            axes.barh(row, mean, 0.6, xerr=margin or None, capsize=4, color=f"C{row}", alpha=0.6)
+            axes.plot([100 * s for s in arm.scores], [row] * len(arm.scores), "k.", clip_on=False)
+        axes.set_yticks(range(len(report.arms)), list(report.arms))
+        axes.set(xlim=(0, 100), xlabel=f"{report.scored_on} {report.metric}")
+        axes.invert_yaxis()
+
+    return _svg([draw], height=0.7 + 0.4 * len(report.arms))
+
+
+def curves_plot(report: Report) -> str:
+    def dev(axes: Axes) -> None:
+        _curves(axes, report, lambda curve: curve.dev, scale=100)
+        axes.set(xlabel="step", ylabel=f"dev {report.metric}", ylim=(-2, 102))
+
+    def loss(axes: Axes) -> None:
+        _curves(axes, report, lambda curve: curve.loss, scale=1)
+        axes.set(xlabel="step", ylabel="training loss")
+
+    return _svg([dev, loss])
+
+
+def weights_plot(report: Report) -> str:
+    """Empty if no weight moved."""
+    if not report.tuning or not (moved := [o for o in report.tuning.options if o.history]):
+        return ""
+    steps = report.arms[report.tuning.arm].curves[0].steps
+
+    def draw(axes: Axes) -> None:
+        for option in moved:
+            name = f"line {option.line}: {shorten(option.text, 40, placeholder=' …')}"
+            axes.plot([0, *steps], [option.written, *option.history], label=name)
+        axes.set(xlabel="step", ylabel="share of its choice", ylim=(-0.02, 1.02))
+
+    return _svg([draw])
+
+
+def sweep_plot(report: Report) -> str:
+    """Score and test loss against the first swept key, with a line for each arm and other value."""
+
+    def score(axes: Axes) -> None:
+        _sweep_lines(axes, report, lambda arm: arm.score, scale=100)
+        axes.set_ylabel(f"{report.scored_on} {report.metric}")
+
+    def loss(axes: Axes) -> None:
+        _sweep_lines(axes, report, lambda arm: arm.loss, scale=1)
+        axes.set_ylabel("test loss")
+
+    return _svg([score, loss] if report.scored_on == "test" else [score])
+
+
+def _curves(
+    axes: Axes, report: Report, values: Callable[[Curve], Sequence[float | None]], scale: float
+) -> None:
+    for index, (name, arm) in enumerate(report.arms.items()):
+        lines = [[nan if v is None else scale * v for v in values(curve)] for curve in arm.curves]
+        for curve, line in zip(arm.curves, lines, strict=True):
+            first = curve is arm.curves[0]
+            opacity = 1 if len(lines) == 1 else 0.6
+            axes.plot(curve.steps, line, f"C{index}", alpha=opacity, label=name if first else None)
+
+
+def _sweep_lines(
+    axes: Axes, report: Report, measure: Callable[[Arm], Estimate | None], scale: float
+) -> None:
+    key = next(iter(report.points[0].settings))
+    places = _places([point.settings[key] for point in report.points])
+    lines = defaultdict(list)
+    for point in report.points:
+        others = label({other: value for other, value in point.settings.items() if other != key})
+        for name, arm in point.arms.items():
+            if found := measure(arm):
+                row = places[point.settings[key]], scale * found.mean, scale * (found.margin or 0)
+                lines[f"{name} {others}".strip()].append(row)
+    for name, rows in lines.items():
+        x, y, margins = zip(*sorted(rows), strict=True)
+        axes.errorbar(x, y, margins, marker="o", capsize=3, label=name)
+    axes.set_xticks(list(places.values()), list(places))
+    axes.set_xlabel(key)
+
+
+def _places(values: Sequence[str]) -> dict[str, float]:
+    """Numbers stand to scale, unless they would crowd, as 1, 10 and 1000 do."""
+    evenly = {value: float(index) for index, value in enumerate(dict.fromkeys(values))}
+    try:
+        numbers = sorted(map(float, evenly))
+    except ValueError:
+        return evenly
+    gaps = [after - before for before, after in pairwise(numbers)]
+    crowded = gaps and min(gaps) < fmean(gaps) / 3
+    return evenly if crowded else {value: float(value) for value in evenly}
+
+
+def _svg(panels: Sequence[Draw], height: float = 3.2) -> str:
+    with _style():
+        figure = Figure((9, height), layout="constrained")
+        for number, draw in enumerate(panels, 1):
+            draw(figure.add_subplot(1, len(panels), number))
+        lines, names = figure.axes[0].get_legend_handles_labels()
+        if names:
+            figure.legend(lines, names, loc="outside right upper", frameon=False)
+        out = io.StringIO()
+        figure.savefig(
+            out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+    # Users' text may hold control codes, which XML forbids.
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", " ", "<svg" + out.getvalue().partition("<svg")[2])
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    """The browser sets the text, so a glyph that matplotlib's font lacks is no cause to warn."""
+    svg = {"svg.fonttype": "none", "svg.hashsalt": "genc", "text.parse_math": False}
+    spines = {"axes.spines.top": False, "axes.spines.right": False}
+    with rc_context({**svg, **spines}), catch_warnings(action="ignore", category=UserWarning):
+        yield

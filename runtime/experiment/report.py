@@ -1,0 +1,145 @@
+"""What an experiment found. `report.json` is a `Report`, field for field.
+
+Stored reports must stay readable: a new field needs a default, and no field changes its meaning.
+"""
+
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+from msgspec import DecodeError, Struct, json
+
+from genc.compiler.example import Example
+from genc.dsl.diagnostics import error
+from genc.runtime.experiment.intervals import Estimate, Verdict, estimate
+from genc.runtime.files import read_bytes
+
+FORMAT = 1
+REPORT = "report.json"
+
+
+class Curve(Struct):
+    """One learning curve. `dev` is None at the steps that also train on dev."""
+
+    steps: list[int]
+    loss: list[float | None]
+    dev: list[float | None]
+
+
+class Arm(Struct):
+    """Every list has an entry per repeat. Those about test are empty if there is no test set."""
+
+    test: list[float]
+    dev: list[float]
+    seconds: list[float]
+    test_loss: list[float | None] = []
+    metrics: dict[str, list[float]] = {}
+    """Each of the task's metrics, on test."""
+    leaked: list[int] = []
+    """How many generated examples had the text of a test example."""
+    curves: list[Curve] = []
+
+    @property
+    def scores(self) -> list[float]:
+        return self.test or self.dev
+
+    @property
+    def score(self) -> Estimate:
+        return estimate(self.scores)
+
+    @property
+    def loss(self) -> Estimate | None:
+        """None without a test set, or where JSON could not hold an infinite loss."""
+        losses = [loss for loss in self.test_loss if loss is not None]
+        return estimate(losses) if losses and losses == self.test_loss else None
+
+
+class Option(Struct):
+    """One way that a choice can go, with its share of the choice's weight."""
+
+    site: str
+    file: str
+    line: int
+    text: str
+    written: float
+    learnt: float
+    evidence: float | None = None
+    """Its effect on held-out real examples, in standard errors, if the tuning rule measures it."""
+    history: list[float] = []
+    """Its share at each step of the first repeat's curve, if it is among those that moved most."""
+
+    @property
+    def moved(self) -> float:
+        return abs(self.learnt - self.written)
+
+    @property
+    def effect(self) -> Literal["helped", "hurt"] | None:
+        if self.evidence is None or abs(self.evidence) < 2:
+            return None
+        return "helped" if self.evidence > 0 else "hurt"
+
+
+class Tuning(Struct):
+    """What one arm did to the generator. Shares and evidence are means over the repeats."""
+
+    arm: str
+    options: list[Option]
+    before: list[Example]
+    after: list[Example]
+
+
+class Mistake(Struct):
+    gold: Example
+    predicted: Example
+
+
+class Report(Struct, kw_only=True):
+    """A sweep has no `arms` of its own, but a report for each of its `points`."""
+
+    format: int
+    metric: str
+    scored_on: Literal["test", "dev"] = "test"
+    spec: str = ""
+    overrides: list[str] = []
+    settings: dict[str, str] = {}
+    """The swept entries, if this is a point of a sweep."""
+    folder: str = ""
+    examples: dict[str, int] = {}
+    verdicts: list[Verdict] = []
+    chosen: str | None = None
+    """The arm that scored best on dev. `model/` and `mistakes` come from its first repeat."""
+    arms: dict[str, Arm]
+    tuning: Tuning | None = None
+    mistakes: list[Mistake] = []
+    points: "list[Report]" = []
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """The report of a finished run."""
+        path = Path(folder, REPORT)
+        data = read_bytes(path)
+        try:
+            if json.decode(data, type=_Stamp).format > FORMAT:
+                message = f"`{folder}` was written by a later release of genc"
+                raise error("newer-run", message, fix="upgrade genc")
+            report = json.decode(data, type=cls)
+        except DecodeError as problem:
+            raise error("bad-run", f"`{path}` is not a report of genc's: {problem}") from None
+        report.folder = str(folder)
+        for point in report.points:
+            point.folder = str(Path(folder, point.folder))
+        return report
+
+    def __repr__(self) -> str:
+        from genc.runtime.experiment.summary import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from genc.runtime.experiment.page import notebook_cell
+
+        return notebook_cell(self)
+
+
+class _Stamp(Struct):
+    format: int

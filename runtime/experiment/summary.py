@@ -1,0 +1,66 @@
+"""A report in a few rows and sentences, for the terminal, the page and a notebook alike."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from genc.runtime.experiment.report import Arm, Report
+
+
+def table(report: Report) -> list[list[str]]:
+    """The comparison, header first. Scores are in points, out of 100."""
+    rows = _sweep_rows(report) if report.points else _arm_rows(report)
+    header = list({column: None for row in rows for column in row})
+    return [header, *([row.get(column, "") for column in header] for row in rows)]
+
+
+def caveats(report: Report) -> Iterator[str]:
+    """What a reader must know to judge the figures."""
+    arms = [arm for point in report.points or [report] for arm in point.arms.values()]
+    if report.scored_on == "dev":
+        yield "These are dev scores: no test set was used, and dev also chose the checkpoints."
+    if any(len(arm.scores) > 1 for arm in arms):
+        yield "± is a 95% interval over the repeats."
+    else:
+        yield "One repeat cannot tell a gain from luck. For intervals, set train.repeats = 5."
+    if leaked := max((count for arm in arms for count in arm.leaked), default=0):
+        yield f"Up to {leaked:,} generated examples per run had the same text as a test example."
+
+
+def findings(report: Report) -> Iterator[str]:
+    yield from (verdict.text for verdict in report.verdicts)
+    for name in arm_names(report) if report.points else ():
+        points = [point for point in report.points if name in point.arms]
+        best = max(points, key=lambda point: fmean(point.arms[name].dev))
+        yield f"{name} is best on dev at {label(best.settings)}"
+
+
+def arm_names(report: Report) -> list[str]:
+    return list({name: None for point in report.points or [report] for name in point.arms})
+
+
+def label(settings: dict[str, str]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def as_text(report: Report) -> str:
+    rows = table(report)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join([*lines, "", *findings(report), *caveats(report)])
+
+
+def _arm_rows(report: Report) -> list[dict[str, str]]:
+    return [{"arm": name} | _cells(arm, report.metric) for name, arm in report.arms.items()]
+
+
+def _sweep_rows(report: Report) -> list[dict[str, str]]:
+    return [point.settings | row for point in report.points for row in _arm_rows(point)]
+
+
+def _cells(arm: Arm, metric: str) -> dict[str, str]:
+    cells = {f"{'test' if arm.test else 'dev'} {metric}": arm.score.show()}
+    if arm.test:
+        cells["dev"] = f"{100 * fmean(arm.dev):.1f}"
+    if loss := arm.loss:
+        cells["test loss"] = loss.show(scale=1, digits=2)
+    return cells | {"seconds": f"{fmean(arm.seconds):.1f}"}

@@ -1,0 +1,75 @@
+"""Running jobs side by side through joblib, and following their progress."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from threading import Event, Thread
+from time import sleep
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky import get_reusable_executor
+from joblib.parallel import LokyBackend, get_active_backend
+
+from genc.dsl.diagnostics import error
+from genc.runtime.experiment.job import Job, Status, read_status, run_job
+
+Watcher = Callable[[Sequence[Status]], None]
+"""Is given the status of every job, several times a second, from a thread of its own."""
+
+_POLL_SECONDS = 0.2
+
+
+def run_jobs(jobs: Sequence[Job], workers: int | None) -> None:
+    """Uses the backend that `joblib.parallel_config` has set, by default local processes."""
+    calls = [delayed(run_job)(job) for job in jobs]
+    count = max(1, min(len(jobs), workers or effective_n_jobs(-1)))
+    if count == 1 or not isinstance(get_active_backend()[0], LokyBackend):
+        Parallel(count, batch_size=1)(calls)
+        return
+    try:
+        Parallel(count, batch_size=1, initializer=_serve, initargs=(os.getpid(),))(calls)
+    except BrokenProcessPool:
+        message = "a worker process died, perhaps for lack of memory"
+        raise error(
+            "worker-died", message, fix="run again with --resume and fewer --jobs"
+        ) from None
+    # joblib would keep its workers, with their memory and their copies of the user's modules.
+    get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+
+
+@contextmanager
+def watching(jobs: Sequence[Job], watcher: Watcher | None) -> Iterator[None]:
+    ended = Event()
+    with ThreadPoolExecutor(1) as thread:
+        watch = thread.submit(_watch, jobs, watcher, ended)
+        try:
+            yield
+        finally:
+            ended.set()
+        watch.result()
+
+
+def _watch(jobs: Sequence[Job], watcher: Watcher | None, ended: Event) -> None:
+    statuses = [Status(job.label) for job in jobs]
+    last = False
+    while watcher and not last:
+        last = ended.wait(_POLL_SECONDS)
+        pairs = zip(jobs, statuses, strict=True)
+        statuses = [read_status(job) if known.score is None else known for job, known in pairs]
+        watcher(statuses)
+
+
+def _serve(parent: int) -> None:
+    """Starts a worker. Ctrl-C is for its parent to handle, and it never outlives its parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_exit_after, args=(parent,), daemon=True).start()
+
+
+def _exit_after(parent: int) -> None:
+    # On Windows a process keeps its parent's number for good, and a launcher may stand between.
+    while os.name == "nt" or os.getppid() == parent:
+        sleep(_POLL_SECONDS)
+    os._exit(1)
