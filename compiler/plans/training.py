@@ -22,6 +22,8 @@ class TrainPlan(BlockPlan):
     """Steps before `steps` in which the generator stays as written."""
     refit: Share = 0.25
     """The last share of `steps`, which train on dev too."""
+    decay: Share = 0.25
+    """The last share of `steps`, over which the learning rate falls to zero."""
     optimizer: Optimizer = "adam"
     lr: Positive | None = None
     l2: NonNegative = 0.0

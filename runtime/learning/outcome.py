@@ -89,6 +89,8 @@ def shares(site: Site, weights: Weights) -> list[float]:
 
 def largest_moves(sites: Sequence[Site], written: Weights, now: Weights, count: int) -> list[Move]:
     """The options whose share changed most, largest change first."""
+    if now is written:
+        return []
 
     def moves() -> Iterator[Move]:
         for site in sites:

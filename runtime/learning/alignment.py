@@ -1,0 +1,58 @@
+"""How much a step on each example would help on examples that the model does not train on.
+
+After Wang et al., "Optimizing Data Usage via Differentiable Rewards" (2020).
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from genc.compiler.example import Example
+from genc.runtime.learning.learner import Learner
+from genc.runtime.learning.optimizers import divisor
+
+DAMPING = 0.1
+"""Added to the preconditioner's divisors, as a share of their mean: some are still zero."""
+
+REACH = 0.03
+"""The finite difference's step, per parameter, as a share of the learning rate."""
+
+Q = 0.0
+
+
+def alignments(learner: Learner, held_out: Sequence[Example], batch: Sequence[Example]) -> Tensor:
+    """⟨∇θ loss(held out), P ∇θ loss(example)⟩ for each example, up to a positive factor.
+
+    That is the slope of the example's log-likelihood along one direction, so two passes give it
+    for the whole batch.
+    """
+    model = learner.model
+    with learner.without_dropout():
+        direction = _preconditioned(learner, _gradient(learner, held_out))
+        encoded = model.batch(batch)
+        with torch.no_grad():
+            origin = [parameter.clone() for parameter in learner.parameters]
+            before = model(encoded)
+            torch._foreach_add_(learner.parameters, direction)
+            after = model(encoded)
+            torch._foreach_copy_(learner.parameters, origin)
+    slopes: Tensor = (after - before).cpu().double()
+    return slopes.nan_to_num(0.0, 0.0, 0.0)
+
+
+def _gradient(learner: Learner, examples: Sequence[Example]) -> Sequence[Tensor]:
+    # cuDNN's recurrent layers have no backward pass outside training mode.
+    with torch.backends.cudnn.flags(enabled=False):
+        logp = learner.model(learner.model.batch(examples))
+        total = (logp * (Q * logp / logp.mean().abs().clamp(min=1)).detach().exp()).sum()
+    return torch.autograd.grad(total, learner.parameters, materialize_grads=True)
+
+
+def _preconditioned(learner: Learner, gradient: Sequence[Tensor]) -> list[Tensor]:
+    divisors = [divisor(learner.optimizer.state.get(p, {}), p) for p in learner.parameters]
+    count = sum(parameter.numel() for parameter in learner.parameters)
+    damping = DAMPING * float(sum(torch._foreach_norm(divisors, 1))) / count + 1e-20
+    direction = torch._foreach_div(list(gradient), torch._foreach_add(divisors, damping))
+    size = float(torch.nn.utils.get_total_norm(direction)) / count**0.5
+    return list(torch._foreach_mul(direction, REACH * learner.lr / max(size, 1e-20)))

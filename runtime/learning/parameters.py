@@ -1,0 +1,62 @@
+"""γ: everything that a program can learn, as one flat vector."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from genc.compiler.example import Traced
+from genc.compiler.program import Program
+from genc.compiler.sites import Weights
+from genc.runtime.learning.choices import Choices
+from genc.runtime.learning.gaussians import Gaussians
+from genc.runtime.learning.traces import indices, reals, regroup
+
+
+class Parameters:
+    """The meaning of a vector: logits, slopes, means and scales, as changes to the written ones.
+
+    So zero is the program as written, and a pull towards zero is a pull towards the prior.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.gaussians = Gaussians(program.seeds, program.written.gaussians)
+        self.choices = Choices(program.sites, program.written, self.gaussians.spread)
+        self.learnt = torch.cat([self.choices.learnt, self.gaussians.learnt])
+        """False for what is `fixed`, has weight 0 or has no rival."""
+
+    def zeros(self) -> Tensor:
+        return torch.zeros(len(self.learnt), dtype=torch.float64)
+
+    def split(self, vector: Tensor) -> tuple[Tensor, Tensor]:
+        """The parts for the choices and for the seeds."""
+        middle = len(self.choices.learnt)
+        return vector[:middle], vector[middle:]
+
+    def log_probability(self, vector: Tensor, batch: Sequence[Traced]) -> Tensor:
+        """log pγ(trace) for each example, differentiable in `vector`."""
+        of_choices, of_seeds = self.split(vector)
+        steps = regroup((example.trace for example in batch), self.choices.sloped)
+        seeds = reals(steps.seeds)
+        total = self.choices.log_probability(of_choices, steps, seeds)
+        if steps.seeds:
+            densities = self.gaussians.log_density(of_seeds, seeds)
+            total = total.index_add(0, indices(steps.seed_owners), densities)
+        return total
+
+    def score(self, vector: Tensor, batch: Sequence[Traced], advantages: Tensor) -> Tensor:
+        """The score-function gradient: the mean of advantage · ∇γ log pγ(trace)."""
+        vector = vector.detach().requires_grad_()
+        with torch.enable_grad():
+            objective = (advantages * self.log_probability(vector, batch)).mean()
+        if not objective.requires_grad:  # No example met a site or a seed.
+            return self.zeros()
+        return torch.autograd.grad(objective, vector)[0] * self.learnt
+
+    def weights(self, vector: Tensor) -> Weights:
+        of_choices, of_seeds = self.split(vector.detach())
+        return Weights(
+            self.choices.odds_at(of_choices).tolist(),
+            self.choices.slopes_at(of_choices),
+            self.gaussians.at(of_seeds),
+        )

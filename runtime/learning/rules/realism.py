@@ -1,0 +1,74 @@
+"""`genere`, plus a reward for looking like the real examples."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from zlib import crc32
+
+import torch
+from torch import Tensor, nn
+
+from genc.compiler.example import Example, Traced
+from genc.runtime.learning.checkpoints import State
+from genc.runtime.learning.epochs import Epochs
+from genc.runtime.learning.rules.rule import Rule, Setting
+from genc.runtime.models.words import split
+
+BUCKETS = 2**14
+
+
+class Critic:
+    """pτ: a logistic regression that tells real examples from generated ones."""
+
+    def __init__(self) -> None:
+        self.weights = torch.zeros(BUCKETS, 1, requires_grad=True)
+        self.optimizer = torch.optim.Adagrad([self.weights], lr=0.3, weight_decay=1e-3)
+
+    def step(self, real: Sequence[Example], generated: Sequence[Example]) -> Tensor:
+        """The log-odds that each generated example is real, from before learning that it is not."""
+        of_real, of_generated = self._log_odds(real), self._log_odds(generated)
+        softplus = nn.functional.softplus
+        self.optimizer.zero_grad()
+        torch.autograd.backward(softplus(-of_real).mean() + softplus(of_generated).mean())
+        self.optimizer.step()
+        return of_generated.detach()
+
+    def _log_odds(self, examples: Sequence[Example]) -> Tensor:
+        rows = [[crc32(f.encode()) % BUCKETS for f in features(example)] for example in examples]
+        flat = torch.tensor([bucket for row in rows for bucket in row])
+        starts = torch.tensor([0, *accumulate(map(len, rows[:-1]))])
+        return nn.functional.embedding_bag(flat, self.weights, starts, mode="sum").squeeze(1)
+
+
+def features(example: Example) -> Iterator[str]:
+    """Words and pairs of words of the text and the target, its spans' labels, and its length."""
+    words = split(example.text.lower()).texts
+    for part, tokens in ("text", words), ("target", split(str(example.target)).texts):
+        yield from (f"{part} {token}" for token in tokens)
+        yield from (f"{part} {a} {b}" for a, b in pairwise(["", *tokens, ""]))
+    yield from (f"span {span.label}" for span in example.spans)
+    yield from (f"longer than {power}" for power in range(len(words).bit_length()))
+
+
+class Realism(Rule):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.critic = Critic()
+        self.examples = Epochs(setting.train, f"{setting.seed}/critic")
+
+    def tune(self, step: int, generated: Sequence[Traced], log_likelihoods: Tensor) -> None:
+        if generated:
+            realness = self.critic.step(self.examples.take(len(generated)), generated)
+            self.tuner.step(generated, log_likelihoods + self.tuner.plan.realism * realness)
+
+    def state(self) -> State:
+        return super().state() | {
+            "critic": self.critic.weights,
+            "optimizer": self.critic.optimizer.state_dict(),
+            "position": self.examples.position,
+        }
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.critic.weights.detach().copy_(state["critic"])
+        self.critic.optimizer.load_state_dict(state["optimizer"])
+        self.examples.position = state["position"]

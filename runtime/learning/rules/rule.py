@@ -1,0 +1,49 @@
+"""What the training loop asks of a tuning rule."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from attrs import frozen
+from torch import Tensor
+
+from genc.compiler.example import Example, Traced
+from genc.runtime.learning.checkpoints import State
+from genc.runtime.learning.learner import Learner
+from genc.runtime.learning.tuner import Tuner
+
+
+@frozen
+class Setting:
+    """All that a rule may use. `guide` is the part of dev that it may steer by."""
+
+    tuner: Tuner
+    learner: Learner
+    train: Sequence[Example]
+    guide: Sequence[Example]
+    real: float
+    seed: str
+
+
+class Rule:
+    """The rule `none`, under which the generator stays as written. Others override `tune`."""
+
+    uses_dev: ClassVar[bool] = False
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.tuner = setting.tuner
+        self.real = setting.real
+        """The share of real examples in a batch."""
+
+    def tune(self, step: int, generated: Sequence[Traced], log_likelihoods: Tensor) -> None:
+        """Move the generator. The model has just taken step number `step`, on these examples."""
+
+    def evidence(self) -> list[float] | None:
+        """See `Outcome.evidence`."""
+        return None
+
+    def state(self) -> State:
+        return {"tuner": self.tuner.state()}
+
+    def restore(self, state: State) -> None:
+        self.tuner.restore(state["tuner"])

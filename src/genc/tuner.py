@@ -1,0 +1,52 @@
+"""Tuning a generator from inside your own training loop."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from genc.compiler.example import Traced
+from genc.compiler.tuned import write_tuned
+from genc.runtime.files import replacing
+from genc.runtime.learning.ascent import Rewards
+from genc.runtime.learning.blackbox import SimulatorTuner, make_tuner
+from genc.runtime.learning.outcome import shares
+
+if TYPE_CHECKING:
+    from genc.spec import Spec
+
+__all__ = ["SimulatorTuner", "Tuner"]
+
+
+class Tuner:
+    """Samples from a spec, and moves its weights and seeds towards the examples that you reward.
+
+    The spec's `tune` block sets the optimiser, its rate, the baseline and the prior. The spec
+    itself does not change.
+    """
+
+    def __init__(self, spec: "Spec", seed: int = 0) -> None:
+        self._spec = spec
+        self._tuner = make_tuner(spec.program, spec.compiled.plan.tune, seed)
+
+    def sample(self, count: int) -> list[Traced]:
+        """The next examples, drawn with the weights learnt so far."""
+        return self._tuner.sample(count)
+
+    def step(self, batch: Sequence[Traced], rewards: Rewards) -> None:
+        """Learn from examples that `sample` made and a reward for each. Higher is better."""
+        self._tuner.step(batch, rewards)
+
+    @property
+    def weights(self) -> dict[str, list[tuple[str, float]]]:
+        """For each site, its options and their shares of its weight."""
+        return {
+            site.name: list(zip(site.options, shares(site, self._tuner.weights), strict=True))
+            for site in self._tuner.program.sites
+        }
+
+    def save(self, path: str | Path) -> None:
+        """Write the spec with the learnt weights and seeds in it."""
+        path, tuner = Path(path), self._tuner
+        text = write_tuned(self._spec.compiled, tuner.program, tuner.weights, path.parent)
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
