@@ -1,24 +1,34 @@
 """From a spec's plans and some examples to a model that is ready to train."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.models.blueprint import Blueprint, with_defaults
-from genc.runtime.models.encoders.encoder import Reader
+from genc.runtime.models.checkpoint import Checkpoint
+from genc.runtime.models.encoders.custom import Custom
+from genc.runtime.models.encoders.encoder import Encoder, Reader
+from genc.runtime.models.encoders.memory import Memory
+from genc.runtime.models.encoders.pretrained import Pretrained
 from genc.runtime.models.encoders.recurrent import Recurrent
 from genc.runtime.models.encoders.scratch import FromScratch, survey_features
+from genc.runtime.models.encoders.transformer import Transformer
 from genc.runtime.models.heads.head import Head
 from genc.runtime.models.heads.label import LabelHead
 from genc.runtime.models.heads.sequence import SequenceHead
 from genc.runtime.models.heads.tags import TagHead
 from genc.runtime.models.heads.tuples import TupleSequenceHead, TupleSetHead, tuples_recur
 from genc.runtime.models.model import Composed, Model
+from genc.runtime.models.text_to_text import TextToText
 
 READERS: dict[str, Callable[[int, ModelPlan], Reader]] = {
     "lstm": Recurrent,
     "gru": Recurrent,
+    "transformer": Transformer,
+    "memory": Memory,
+    "python": Custom,
 }
 
 HEADS: dict[str, type[Head]] = {
@@ -43,8 +53,16 @@ def build_model(
     )
 
 
-def assemble(blueprint: Blueprint) -> Model:
+def assemble(blueprint: Blueprint, saved: Path | None = None) -> Model:
+    """`saved` is a folder that describes the pretrained part, whose weights will follow."""
     plan = blueprint.plan
-    encoder = FromScratch(blueprint.features, plan, READERS[plan.kind](plan.hidden, plan))
+    encoder: Encoder
+    if plan.kind != "pretrained":
+        encoder = FromScratch(blueprint.features, plan, READERS[plan.kind](plan.hidden, plan))
+    else:
+        checkpoint = Checkpoint(plan, saved)
+        if blueprint.head == "seq2seq" and checkpoint.has_decoder and not plan.frozen:
+            return TextToText(blueprint, checkpoint)
+        encoder = Pretrained(checkpoint, plan)
     head = HEADS[blueprint.head](encoder.width, plan, **blueprint.facts)
     return Composed(blueprint, encoder, head)

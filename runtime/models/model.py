@@ -1,8 +1,9 @@
 """What training asks of a model, and the usual way to be one: an encoder under a head."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import torch
 from attrs import frozen
@@ -18,6 +19,9 @@ from genc.runtime.models.words import Passage, split
 # Bounds on a batch while predicting.
 _MAX_EXAMPLES = 256
 _MAX_CHARACTERS = 20_000
+
+_HASTE = 20
+"""How many times the learning rate of a pretrained body the layers on top of it get."""
 
 
 @frozen
@@ -45,6 +49,20 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def predict_batch(self, examples: Sequence[Example]) -> list[Example]: ...
+
+    def parameter_groups(self, lr: float) -> list[dict[str, Any]]:
+        """What to give an optimiser: new layers learn faster than a pretrained body under them."""
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        tuned = set(self.fine_tuned())
+        groups = [
+            {"params": [p for p in trained if p in tuned], "lr": lr},
+            {"params": [p for p in trained if p not in tuned], "lr": lr * (_HASTE if tuned else 1)},
+        ]
+        return [group for group in groups if group["params"]]
+
+    def fine_tuned(self) -> Iterable[nn.Parameter]:
+        """The parameters that come pretrained."""
+        return ()
 
     def predict(self, examples: Sequence[Example]) -> list[Example]:
         """The likeliest output for each text. Only `classify` reads the spans given."""
@@ -79,6 +97,9 @@ class Composed(Model):
         self.encoder = encoder
         self.head = head
         self.learning_rate = encoder.learning_rate
+
+    def fine_tuned(self) -> Iterable[nn.Parameter]:
+        return self.encoder.fine_tuned()
 
     def batch(self, examples: Sequence[Example]) -> Batch:
         readings = self._readings(examples)

@@ -12,12 +12,14 @@ from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import assemble
+from genc.runtime.models.encoders.pretrained import Pretrained
 from genc.runtime.models.model import Model
+from genc.runtime.models.text_to_text import TextToText
 from genc.runtime.tasks import TASKS
 
 FORMAT = 1
 
-_DESCRIPTION, _WEIGHTS = "model.json", "model.safetensors"
+_DESCRIPTION, _WEIGHTS, _PRETRAINED = "model.json", "model.safetensors", "pretrained"
 _WHOLE_FOLDER = "give the folder that `genc run` wrote, with all of its `model` folder"
 
 
@@ -50,13 +52,22 @@ def save_model(model: Model, folder: Path) -> None:
     description = {"format": FORMAT, **asdict(model.blueprint, filter=sources)}
     folder.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_model(model, str(folder / _WEIGHTS))
+    for part in model.modules():
+        if isinstance(part, Pretrained | TextToText):
+            part.checkpoint.describe(folder / _PRETRAINED)
     encoded = msgspec.json.encode(description, enc_hook=lambda path: str(path.resolve()))
     (folder / _DESCRIPTION).write_bytes(encoded)
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, python: bool = False) -> Model:
+    """`python` allows a `model python` to run the file that defines it."""
     try:
-        model = assemble(_read_blueprint(folder / _DESCRIPTION))
+        blueprint = _read_blueprint(folder / _DESCRIPTION)
+        if blueprint.plan.build and not python:
+            message = f"loading this model runs the Python file {blueprint.plan.build.path}"
+            fix = "if you trust that file, pass `--python` (in Python, `python=True`)"
+            raise error("python-model", message, fix=fix)
+        model = assemble(blueprint, folder / _PRETRAINED)
         safetensors.torch.load_model(model, folder / _WEIGHTS)
     except OSError as cause:
         raise error("no-model", f"no model in {folder}: {cause}", fix=_WHOLE_FOLDER) from None

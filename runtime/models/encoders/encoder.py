@@ -1,7 +1,7 @@
 """What heads may expect of an encoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -29,6 +29,9 @@ class Encoder(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, inputs: Tensors) -> Encoded: ...
+
+    def fine_tuned(self) -> Iterable[nn.Parameter]:
+        return ()
 
 
 class Reader(nn.Module, ABC):

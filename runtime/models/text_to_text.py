@@ -1,0 +1,97 @@
+"""`model pretrained` for `seq2seq`, when the model has a decoder of its own."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from torch import Tensor, nn
+
+from genc.compiler.example import Example
+from genc.dsl.diagnostics import error
+from genc.runtime.models.blueprint import Blueprint
+from genc.runtime.models.checkpoint import Checkpoint, fast_arithmetic
+from genc.runtime.models.model import Batch, Model
+from genc.runtime.models.numbers import numeral, numerals
+from genc.runtime.models.tensors import Tensors, distinct, log_probability
+from genc.runtime.models.words import split
+
+_PADDING = -100  # The library's label for what is not scored.
+_PIECES_PER_WORD = 4
+
+
+class TextToText(Model):
+    learning_rate = 5e-4
+
+    def __init__(self, blueprint: Blueprint, checkpoint: Checkpoint) -> None:
+        super().__init__(blueprint)
+        self.checkpoint = checkpoint
+        self.network = checkpoint.network("AutoModelForSeq2SeqLM")
+        if output := self.network.get_output_embeddings():
+            output.requires_grad_(False)
+        if checkpoint.has_weights:
+            self._check_spelling(blueprint.facts["tokens"], blueprint.facts["gaps"])
+
+    def _check_spelling(self, tokens: Sequence[str], gaps: Sequence[str]) -> None:
+        """Some tokenisers lack `{`, `<` or new lines, and no prediction could ever match."""
+        tokenizer = self.checkpoint.tokenizer
+        texts = [*tokens, *(f"a{gap}b" for gap in gaps)]
+        written = tokenizer.batch_decode(tokenizer(texts).input_ids, skip_special_tokens=True)
+        for text, result in zip(texts, written, strict=True):
+            if result.strip() != text:
+                plan = self.blueprint.plan
+                message = f"the targets hold {text!r}, which `{plan.name}` cannot write"
+                fix = "use a model without a decoder, or `frozen = true`: genc's decoder can"
+                raise error("unwritable-target", message, plan.at("name"), fix)
+
+    def fine_tuned(self) -> Iterable[nn.Parameter]:
+        return self.parameters()
+
+    def batch(self, examples: Sequence[Example]) -> Batch:
+        targets = [self._hidden(example.target.strip(), example) for example in examples]
+        pieces = self._pieces(targets)
+        labels = pieces["input_ids"].masked_fill(pieces["attention_mask"] == 0, _PADDING)
+        return Batch(self._inputs(examples), {"labels": labels}, len(examples))
+
+    def _inputs(self, examples: Sequence[Example]) -> Tensors:
+        return self._pieces([self._hidden(example.text, example) for example in examples])
+
+    def _pieces(self, texts: list[str]) -> Tensors:
+        pieces = self.checkpoint.tokenizer(texts, padding=True, return_tensors="pt")
+        if (length := pieces.input_ids.shape[1]) > self.checkpoint.limit:
+            message = f"a text has {length} tokens, and the model takes {self.checkpoint.limit}"
+            fix = f"shorten the text that starts {max(texts, key=len)[:40]!r}"
+            raise error("too-long", message, self.blueprint.plan.at("name"), fix)
+        return self.placed({key: pieces[key] for key in ("input_ids", "attention_mask")})
+
+    def forward(self, batch: Batch) -> Tensor:
+        labels = batch.targets["labels"]
+        previous = self.network.prepare_decoder_input_ids_from_labels(labels)
+        with fast_arithmetic(self):
+            logits = self.network(**batch.inputs, decoder_input_ids=previous).logits
+        return (log_probability(logits.float(), labels.clamp(min=0)) * (labels != _PADDING)).sum(1)
+
+    def predict_batch(self, examples: Sequence[Example]) -> list[Example]:
+        limit = min(_PIECES_PER_WORD * self.blueprint.facts["longest"] + 8, self.checkpoint.limit)
+        pieces = self.network.generate(
+            **self._inputs(examples), max_new_tokens=limit, do_sample=False, num_beams=1
+        )
+        texts = self.checkpoint.tokenizer.batch_decode(pieces, skip_special_tokens=True)
+        return [
+            Example(example.text, self._revealed(text.strip(), example))
+            for example, text in zip(examples, texts, strict=True)
+        ]
+
+    def _placeholders(self, example: Example) -> dict[str, str]:
+        """`n1`, `n2`, ... for the numbers of a word problem."""
+        found = numerals(split(example.text)).values() if self.blueprint.plan.numbers else ()
+        return {number: f"n{place}" for place, number in enumerate(distinct(found), 1)}
+
+    def _hidden(self, text: str, example: Example) -> str:
+        if not (names := self._placeholders(example)):
+            return text
+        words = split(text)
+        found = {place: names.get(numeral(word) or "") for place, word in enumerate(words.texts)}
+        return words.replacing({place: name for place, name in found.items() if name}).text
+
+    def _revealed(self, text: str, example: Example) -> str:
+        numbers = {name: number for number, name in self._placeholders(example).items()}
+        return re.sub(r"\bn\d+\b", lambda name: numbers.get(name[0], name[0]), text)
