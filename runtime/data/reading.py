@@ -34,7 +34,7 @@ def read_examples(path: Path, task: TaskPlan | None, at: Location | None = None)
     examples = []
     try:
         for row in rows:
-            example = _example(*map(row.get, columns), task and task.kind, table.typed)
+            example = _example(*map(row.get, columns), task.kind if task else None)
             if reason := misfit(example):
                 raise _BadRow("misfit", reason, "correct this example, or the kind of the task")
             examples.append(example)
@@ -65,30 +65,32 @@ def _spelling(name: str, names: Sequence[str]) -> str:
     return name if name in names else next(alike, name)
 
 
-def _example(text: Any, target: Any, spans: Any, kind: str | None, typed: bool) -> Example:
-    if not isinstance(text, str):
-        found = "missing" if text is None else f"{text!r:.60}, not a string"
+def _example(text: Any, target: Any, spans: Any, kind: str | None) -> Example:
+    if not isinstance(text, str) or not text.strip():
+        found = "empty" if isinstance(text, str | None) else f"{text!r:.60}, not a string"
         raise _BadRow("bad-row", f"the text is {found}", "give every row its text, as a string")
-    return Example(text, _target(target, kind, typed), _spans(spans, text) if spans else ())
+    return Example(text, _target(target, kind), _spans(spans, text) if spans else ())
 
 
-def _target(value: Any, kind: str | None, typed: bool) -> Any:
+def _target(value: Any, kind: str | None) -> Any:
     match kind, value:
         case "tuples", str():
             fix = 'write the tuples as [["food", "good"]], or [] for none'
-            return _target(_from_json(value.strip() or "[]", "target", fix), kind, typed)
+            return _target(_from_json(value.strip() or "[]", "target", fix), kind)
         case "tuples", list():
             return [tuple(item) if isinstance(item, list) else item for item in value]
         case "classify" | "tag", str():
             return value.strip() or None
-    return value if typed or value != "" else None
+        case None, "":
+            return None
+    return value
 
 
 def _spans(value: Any, text: str) -> tuple[Span, ...]:
     if isinstance(value, str):
         value = _from_json(value.strip() or "[]", "spans", _SPANS)
     try:
-        spans = convert(value, list[Span | tuple[int, int, str]], from_attributes=True)
+        spans = convert(value, list[Span | tuple[int, int, str]], strict=False)
     except ValidationError as problem:
         raise _BadRow("bad-span", f"the spans are malformed: {problem}", _SPANS) from None
     return _in_order((s if isinstance(s, Span) else Span(*s) for s in spans), text)

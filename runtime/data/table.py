@@ -20,8 +20,8 @@ class Table:
     source: Source | None = None
     lines: Sequence[int] = ()
     """The line on which each row starts, in the formats that have lines."""
-    typed: bool = True
-    """False where every value is text, as in CSV."""
+    separator: str | None = None
+    """That of a CSV or TSV file, in which every value is text."""
 
     def error(self, index: int, code: str, message: str, fix: str | None = None) -> GencError:
         """A mistake in one row."""
@@ -30,6 +30,6 @@ class Table:
         return error(code, message, self.source.whole_line(self.lines[index]), fix)
 
 
-def by_line(source: Source, rows: Mapping[int, Row], typed: bool = True) -> Table:
+def by_line(source: Source, rows: Mapping[int, Row], separator: str | None = None) -> Table:
     """A table from rows keyed by the line on which they start."""
-    return Table(source.name, list(rows.values()), source, list(rows), typed)
+    return Table(source.name, list(rows.values()), source, list(rows), separator)

@@ -1,5 +1,6 @@
 """Opening a data file by its suffix, and the `rows` built-in."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from genc.runtime.files import read_source
 
 _TEXT_READERS: dict[str, Callable[[Source], Table]] = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json),
-    **dict.fromkeys([".conll", ".bio", ".iob"], read_conll),
+    **dict.fromkeys([".conll", ".bio", ".iob", ".txt"], read_conll),
     ".csv": read_csv,
     ".tsv": read_tsv,
 }
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def read_table(path: Path, at: Location | None = None) -> Table:
@@ -29,14 +31,20 @@ def read_table(path: Path, at: Location | None = None) -> Table:
     if suffix not in _TEXT_READERS:
         fix = "save it as .jsonl, .json, .csv, .tsv, .parquet or .conll"
         raise error("unknown-format", f"cannot tell the format of {path} from its name", at, fix)
-    return _TEXT_READERS[suffix](read_source(path, at))
+    return _TEXT_READERS[suffix](unfenced(read_source(path, at)))
 
 
 def read_rows(path: Path, at: Location | None = None) -> list[Row]:
     """A file's records. In CSV and TSV, columns of numbers or truth values are converted."""
     table = read_table(path, at)
-    if table.typed or not table.rows:
+    if table.separator is None or not table.rows:
         return list(table.rows)
     names = list(table.rows[0])
-    columns = [column_values([row[name] for row in table.rows]) for name in names]
+    columns = [column_values([row[name] for row in table.rows], table.separator) for name in names]
     return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def unfenced(source: Source) -> Source:
+    """Data copied from a chat comes in a Markdown code block. Its lines keep their numbers."""
+    fenced = _FENCED.fullmatch(source.text)
+    return Source(source.name, fenced[1] + fenced[2]) if fenced else source

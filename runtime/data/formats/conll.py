@@ -17,8 +17,8 @@ from genc.dsl.source import Source
 from genc.runtime.data.bio import TAG, from_tags, to_tags
 from genc.runtime.data.table import Row, Table, by_line
 
-_COMMENT = re.compile(r"# *(\w[\w-]*) *[=:] ?(.*)")
-_BARE = re.compile(r'[^\s"\[{](?:[^\r\n]*\S)?')
+_COMMENT = re.compile(r"# *(\w[\w-]*) *[=:] ?([^\t]*)")
+_BARE = re.compile(r'[^\s"\[{](?:[^\t\r\n]*\S)?')
 """A string that a comment can hold as it is. Every other value is written as JSON."""
 
 

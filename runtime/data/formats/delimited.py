@@ -5,20 +5,21 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import dropwhile, islice, zip_longest
 from typing import BinaryIO
 
 from msgspec import json
 
 from genc.compiler.example import Example
-from genc.dsl.diagnostics import error
+from genc.dsl.diagnostics import GencError, error
 from genc.dsl.source import Source
 from genc.runtime.data.cells import guard, unguard
 from genc.runtime.data.formats.jsonl import as_text
 from genc.runtime.data.table import Row, Table, by_line
 
 Line = tuple[int, list[str]]
-"""A row's cells, up to the last that is filled, after the number of the line where it starts."""
+"""A row's cells after the number of the line where it starts."""
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=.?"?\s*', re.IGNORECASE)
@@ -47,46 +48,40 @@ def _cells(example: Example) -> tuple[str, str, str]:
 
 
 def _read(source: Source, separator: str) -> Table:
-    lines = _from_header(list(_split(source, separator)))
+    lines = _from_header(_split(source, separator))
     if not lines:
         return Table(source.name, [])
     header = _header(source, lines[0])
     rows = {line[0]: _row(source, header, line) for line in lines[1:]}
-    return by_line(source, rows, typed=False)
+    return by_line(source, rows, separator)
 
 
 def _fit(source: Source, separator: str) -> tuple[int, int]:
-    """How many of the first lines a separator cuts into equally many cells, and into how many."""
-    # Line by line, so that a quote that is misread under the wrong separator spoils one row only.
-    rows = (next(csv.reader([line[:10_000]], delimiter=separator)) for line in _opening(source))
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+    """How many of the first rows a separator cuts into equally many cells, and into how many."""
+    widths = Counter[int]()
+    with suppress(GencError):
+        for _, cells in islice(_parse(source, separator), _LOOKAHEAD):
+            widths[len(cells)] += 1
+    return max(((n, width) for width, n in widths.items() if n > 1 and width > 1), default=(0, 0))
 
 
-def _opening(source: Source) -> Iterator[str]:
-    return islice(filter(str.strip, source.lines), _LOOKAHEAD)
-
-
-def _split(source: Source, separator: str) -> Iterator[Line]:
-    """The rows that are not empty."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
+def _split(source: Source, separator: str) -> list[Line]:
+    """The rows that are not empty, each up to its last filled cell."""
     try:
-        yield from list(_parse(source, separator, quoted=True))
-    except _BadQuotes as bad:
+        lines = list(_parse(source, separator))
+    except GencError:
         if separator != "\t":
-            at = source.whole_line(bad.line)
-            fix = 'put the whole cell in quotes, and double each quote inside it: "a ""b"" c"'
-            raise error("bad-csv", "a quote in this row does not end its cell", at, fix) from None
+            raise
         # Spreadsheets quote the cells of a TSV file; to most scripts a quote is a plain character.
-        yield from _parse(source, separator, quoted=False)
+        lines = list(_parse(source, separator, quoted=False))
+    for _, cells in lines:
+        while cells and not cells[-1].strip():
+            cells.pop()
+    return [line for line in lines if line[1]]
 
 
-class _BadQuotes(Exception):
-    def __init__(self, line: int) -> None:
-        self.line = line
-
-
-def _parse(source: Source, separator: str, quoted: bool) -> Iterator[Line]:
+def _parse(source: Source, separator: str, quoted: bool = True) -> Iterator[Line]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
     reader = csv.reader(
         io.StringIO(source.text),
         delimiter=separator,
@@ -97,13 +92,13 @@ def _parse(source: Source, separator: str, quoted: bool) -> Iterator[Line]:
     line = 1
     try:
         for cells in reader:
-            while cells and not cells[-1].strip():
-                cells.pop()
             if cells and not _SEPARATOR_HINT.fullmatch(source.lines[line - 1]):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:
-        raise _BadQuotes(line) from None
+        message = "a quoted cell in this row does not end where its quotes do"
+        fix = 'put the whole cell in quotes, and double each quote inside it: "a ""b"" c"'
+        raise error("bad-csv", message, source.whole_line(line), fix) from None
 
 
 def _from_header(lines: list[Line]) -> list[Line]:

@@ -1,6 +1,5 @@
 """JSON and JSON Lines, and the chat format that is written in it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
@@ -62,12 +61,10 @@ def _decode(source: Source, text: str, start: int) -> Any:
         at = Location(source, start, start + 1)
         raise error("bad-json", "this JSON is nested too deeply", at) from None
     except DecodeError as problem:
-        cause, byte = re.findall(
-            r"(?:JSON is malformed: )?(.+?)(?: \(byte (\d+)\))?$", str(problem)
-        )[0]
-        before = text.encode()[: int(byte)].decode(errors="ignore") if byte else text.rstrip()
+        cause, _, byte = str(problem).removeprefix("JSON is malformed: ").partition(" (byte ")
+        before = text.encode()[: int(byte[:-1])].decode(errors="ignore") if byte else text.rstrip()
         at = Location(source, start + len(before), start + len(before) + 1)
-        fix = "use double quotes, close every bracket, and put no comma before a closing one"
+        fix = "JSON has double quotes and `null`, but no comments, `NaN` or comma before a bracket"
         raise error("bad-json", f"this is not valid JSON: {cause.lower()}", at, fix) from None
 
 
