@@ -25,7 +25,9 @@ class Learner:
         self.plan = plan
         self.parameters: list[Tensor] = [p for p in model.parameters() if p.requires_grad]
         self.lr = plan.lr or model.learning_rate * LR_FACTORS[plan.optimizer]
-        self.optimizer = make_optimizer(plan.optimizer, self.parameters, self.lr, plan.l2)
+        groups = model.parameter_groups(self.lr)
+        self.rates = [group["lr"] for group in groups]
+        self.optimizer = make_optimizer(plan.optimizer, groups, self.lr, plan.l2)
 
     def step(self, examples: Sequence[Example], pace: float) -> Tensor:
         """Ascend log pθ(y|x), at `pace` times the learning rate. Returns it for each example."""
@@ -36,7 +38,8 @@ class Learner:
         log_likelihoods = log_likelihoods.detach()
         if not (norm + log_likelihoods.sum()).isfinite():
             raise self._diverged(examples, log_likelihoods)
-        self.optimizer.param_groups[0]["lr"] = pace * self.lr
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = pace * rate
         self.optimizer.step()
         return log_likelihoods.cpu()
 

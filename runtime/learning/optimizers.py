@@ -1,15 +1,16 @@
 """The four optimisers, for the model and for the generator alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor
+from torch.optim.optimizer import ParamsT
 
 from genc.compiler.plans.training import Optimizer
 
 
 def make_optimizer(
-    kind: Optimizer, parameters: Iterable[Tensor], lr: float, l2: float = 0.0
+    kind: Optimizer, parameters: ParamsT, lr: float, l2: float = 0.0
 ) -> torch.optim.Optimizer:
     match kind:
         case "sgd":
