@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from time import sleep
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky import get_reusable_executor
 from joblib.parallel import LokyBackend, get_active_backend
 
 from genc.dsl.diagnostics import error
 from genc.runtime.experiment.job import Job, Status, read_status, run_job
+from genc.runtime.extras import require
 
 Watcher = Callable[[Sequence[Status]], None]
 """Is given the status of every job, several times a second, from a thread of its own."""
@@ -25,9 +26,10 @@ _POLL_SECONDS = 0.2
 def run_jobs(jobs: Sequence[Job], workers: int | None) -> None:
     """Uses the backend that `joblib.parallel_config` has set, by default local processes."""
     calls = [delayed(run_job)(job) for job in jobs]
-    count = max(1, min(len(jobs), workers or effective_n_jobs(-1)))
+    cores = effective_n_jobs(-1)
+    count = max(1, min(len(jobs), workers or cores))
     if count == 1 or not isinstance(get_active_backend()[0], LokyBackend):
-        Parallel(count, batch_size=1)(calls)
+        Parallel(min(count, cores), batch_size=1)(calls)
         return
     try:
         Parallel(count, batch_size=1, initializer=_serve, initargs=(os.getpid(),))(calls)
@@ -38,6 +40,20 @@ def run_jobs(jobs: Sequence[Job], workers: int | None) -> None:
         ) from None
     # joblib would keep its workers, with their memory and their copies of the user's modules.
     get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+
+
+@contextmanager
+def on_ray(address: str) -> Iterator[None]:
+    """Sends jobs to a running Ray cluster, whose machines see the same files as this one."""
+    ray = require("ray", "ray")
+    require("ray.util.joblib", "ray").register_ray()
+    try:
+        connection = ray.init(address)
+    except (ConnectionError, ValueError) as problem:
+        message = f"cannot reach a Ray cluster at `{address}`: {problem}"
+        raise error("no-cluster", message, fix="start one with `ray start --head`") from None
+    with connection, parallel_config("ray", ray_remote_args={"num_cpus": 1}):
+        yield
 
 
 @contextmanager

@@ -1,10 +1,9 @@
 """`genc run`: train every arm and compare them."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
-from joblib import parallel_config
 from rich.table import Column, Table
 
 from genc.cli.options import add_spec, positive
@@ -14,7 +13,7 @@ from genc.runtime.experiment import summary
 from genc.runtime.experiment.folder import default_folder
 from genc.runtime.experiment.report import Report, Tuning
 from genc.runtime.experiment.run import run_experiment
-from genc.runtime.extras import require
+from genc.runtime.experiment.workers import on_ray
 from genc.runtime.learning.outcome import Move
 from genc.runtime.specs import load_spec
 
@@ -26,15 +25,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/<spec>-<time>")
     parser.add_argument("--jobs", type=positive, metavar="N", help="default: one per core")
     parser.add_argument("--resume", action="store_true", help="finish a run that was stopped")
-    parser.add_argument("--ray", action="store_true", help="train on the cluster at RAY_ADDRESS")
+    parser.add_argument("--ray", metavar="ADDRESS", help="train on a running Ray cluster")
 
 
 def run(arguments: Namespace) -> int:
     compiled = load_spec(arguments.spec, arguments.overrides)
     show_diagnostics(compiled.warnings)
     out = arguments.out or default_folder(compiled.source.name, arguments.resume)
+    cluster = on_ray(arguments.ray) if arguments.ray else nullcontext()
     try:
-        with _backend(arguments.ray), showing_progress() as progress:
+        with cluster, showing_progress() as progress:
             report = run_experiment(compiled, out, arguments.jobs, arguments.resume, progress)
     except KeyboardInterrupt:
         if out.exists():
@@ -42,14 +42,6 @@ def run(arguments: Namespace) -> int:
         raise
     _show(report)
     return 0
-
-
-def _backend(ray: bool) -> AbstractContextManager[object]:
-    if not ray:
-        return nullcontext()
-    require("ray.util.joblib", "ray").register_ray()
-    backend: AbstractContextManager[object] = parallel_config("ray")
-    return backend
 
 
 def _show(report: Report) -> None:
