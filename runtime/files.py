@@ -1,0 +1,60 @@
+"""Reading and writing users' files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from genc.dsl import limits
+from genc.dsl.diagnostics import did_you_mean, error
+from genc.dsl.source import Location, Source
+
+
+def read_bytes(path: Path, at: Location | None = None) -> bytes:
+    """`at` is the place in a spec that names the file."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(min(path.stat().st_size or limits.FILE_BYTES, limits.FILE_BYTES) + 1)
+    except FileNotFoundError:
+        fix = did_you_mean(path.name, (sibling.name for sibling in path.parent.glob("*")))
+        fix = fix or (at and "paths are relative to the spec")
+        raise error("file-not-found", f"there is no file `{path}`", at, fix) from None
+    except (OSError, ValueError) as problem:
+        cause = getattr(problem, "strerror", problem)
+        raise error("unreadable-file", f"cannot read `{path}`: {cause}", at) from None
+    if len(data) > limits.FILE_BYTES:
+        raise error("too-large", f"`{path}` is larger than {limits.FILE_BYTES:,} bytes", at)
+    return data
+
+
+def read_source(path: Path, at: Location | None = None) -> Source:
+    """A UTF-8 file's text, without a byte-order mark and with `\\n` for every line end."""
+    data = read_bytes(path, at)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as problem:
+        start = len(problem.object[: problem.start].decode())
+        source = Source(str(path), problem.object.decode(errors="replace"))
+        place = Location(source, start, start + 1)
+        raise error("not-utf8", "this file is not UTF-8", place, "save it as UTF-8") from None
+    return Source(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path to write to, which becomes `path` only if the block succeeds."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        yield path  # A pipe or a device, such as /dev/stdout, holds nothing to lose.
+        return
+    target = path.resolve()
+    temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        yield temporary
+        if target.is_file():
+            temporary.chmod(target.stat().st_mode)
+        temporary.replace(target)
+    except OSError as problem:
+        raise error("unwritable-file", f"cannot write `{path}`: {problem.strerror}") from None
+    finally:
+        if temporary.exists():
+            temporary.unlink()

@@ -1,0 +1,74 @@
+"""The entry point: picks a command, and turns its failures into messages and exit codes."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+
+from genc.dsl.diagnostics import GencError
+
+COMMANDS = {
+    "run": "train on real and generated text, and compare the arms",
+    "check": "report every mistake in specs",
+    "sample": "stream examples",
+    "explain": "show how one example was drawn",
+    "stats": "measure a grammar, and what it misses in the real data",
+    "parse": "find the derivations and the probability of a text",
+    "fit": "fit a grammar's weights to a corpus",
+    "predict": "apply a trained model to new text",
+    "eval": "score a trained model on labelled text",
+    "new": "write a spec that runs at once",
+    "import": "convert a Tracery, Chatito, Chatette, NLTK or JSGF grammar",
+    "fmt": "format specs",
+    "lsp": "start the language server",
+    "data": "list and fetch public benchmarks",
+}
+MISTAKE, BUG, INTERRUPTED = 1, 70, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _dispatch(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+    except GencError as problem:
+        from genc.cli.terminal import show_error
+
+        show_error(problem)
+        return MISTAKE
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        print("This is a bug in genc. Please report it, with your spec.", file=sys.stderr)
+        return BUG
+    return status
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    parser = ArgumentParser(prog="genc", description="Text simulators that tune themselves.")
+    parser.add_argument("--version", action="version", version=_version(argv))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if name in argv[:1]:  # Only the command in use pays for its imports.
+            module = import_module(f"genc.cli.{'import_' if name == 'import' else name}")
+            module.add_arguments(command)
+            command.set_defaults(_run=module.run)
+    arguments = parser.parse_args(argv)
+    status: int = arguments._run(arguments)
+    return status
+
+
+def _version(argv: Sequence[str]) -> str:
+    if "--version" not in argv:
+        return ""
+    from importlib.metadata import version
+
+    return f"genc {version('genc-lang')}"
