@@ -28,11 +28,15 @@ class ModelPlan(BlockPlan):
     copy: bool = True
     numbers: bool | None = None
     characters: bool | None = None
+    embeddings: str | None = None
     name: str | None = None
     frozen: bool = False
     build: Helper | None = None
 
     def __attrs_post_init__(self) -> None:
+        if self.embeddings and self.kind == "pretrained":
+            message = "a pretrained model has its own `embeddings`"
+            raise error("unused-entry", message, self.at("embeddings"), "remove this entry")
         for key, owner in _OWNERS.items():
             if getattr(self, key) and self.kind != owner:
                 message = f"`{key}` means nothing to `model {self.kind}`"

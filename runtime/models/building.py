@@ -10,6 +10,7 @@ from genc.runtime.models.blueprint import Blueprint, with_defaults
 from genc.runtime.models.checkpoint import Checkpoint
 from genc.runtime.models.encoders.custom import Custom
 from genc.runtime.models.encoders.encoder import Encoder, Reader
+from genc.runtime.models.encoders.lexicon import Lexicon
 from genc.runtime.models.encoders.memory import Memory
 from genc.runtime.models.encoders.pretrained import Pretrained
 from genc.runtime.models.encoders.recurrent import Recurrent
@@ -56,13 +57,15 @@ def build_model(
 def assemble(blueprint: Blueprint, saved: Path | None = None) -> Model:
     """`saved` is a folder that describes the pretrained part, whose weights will follow."""
     plan = blueprint.plan
+    checkpoint = Checkpoint(plan, saved) if plan.name or plan.embeddings else None
     encoder: Encoder
-    if plan.kind != "pretrained":
-        encoder = FromScratch(blueprint.features, plan, READERS[plan.kind](plan.hidden, plan))
-    else:
-        checkpoint = Checkpoint(plan, saved)
+    if checkpoint and plan.name:
         if blueprint.head == "seq2seq" and checkpoint.has_decoder and not plan.frozen:
             return TextToText(blueprint, checkpoint)
         encoder = Pretrained(checkpoint, plan)
+    else:
+        reader = READERS[plan.kind](plan.hidden, plan)
+        lexicon = Lexicon(checkpoint, plan) if checkpoint else None
+        encoder = FromScratch(blueprint.features, plan, reader, lexicon)
     head = HEADS[blueprint.head](encoder.width, plan, **blueprint.facts)
     return Composed(blueprint, encoder, head)

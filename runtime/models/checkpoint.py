@@ -21,12 +21,13 @@ class Checkpoint:
 
     def __init__(self, plan: ModelPlan, saved: Path | None = None) -> None:
         self.plan = plan
+        self.entry = "embeddings" if plan.embeddings else "name"
         self.has_weights = saved is None
-        self.source = str(saved.resolve(strict=True) if saved else _locate(plan))
-        with hub_errors(self.source, plan.at("name")):
+        self.source = str(saved.resolve(strict=True) if saved else _locate(plan, self.entry))
+        with hub_errors(self.source, plan.at(self.entry)):
             self.config = transformers().AutoConfig.from_pretrained(self.source, **_NO_CODE)
             self.tokenizer = transformers().AutoTokenizer.from_pretrained(self.source, **_NO_CODE)
-        if plan.layers:
+        if plan.name and plan.layers:
             self._keep_layers(plan.layers)
         self.has_decoder: bool = self.config.is_encoder_decoder
         positions = getattr(self.config, "max_position_embeddings", _DEFAULT_LIMIT)
@@ -43,7 +44,7 @@ class Checkpoint:
         auto = getattr(transformers(), auto_class)
         # Naming the attention keeps a configuration from choosing a kernel to download.
         options = {**_NO_CODE, "dtype": torch.float32, "attn_implementation": "eager"}
-        with hub_errors(self.source, self.plan.at("name")):
+        with hub_errors(self.source, self.plan.at(self.entry)):
             if self.has_weights:
                 options |= {"config": self.config, "use_safetensors": True}
                 network = auto.from_pretrained(self.source, **options)
@@ -60,9 +61,9 @@ class Checkpoint:
         self.tokenizer.save_pretrained(folder)
 
 
-def _locate(plan: ModelPlan) -> str | Path:
+def _locate(plan: ModelPlan, entry: str) -> str | Path:
     """A folder beside the spec comes before a name on the hub."""
-    name, at = plan.name or "", plan.at("name")
+    name, at = getattr(plan, entry), plan.at(entry)
     folder = (Path(at.source.name).parent if at else Path()) / name
     return folder.resolve() if folder.is_dir() else name
 

@@ -18,6 +18,8 @@ _SPELT = {word: n for n, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
 _PLACEHOLDER = "5"
+_ASKED_ABOUT = 8
+"""The mark after those of the ranks."""
 
 
 @lru_cache(maxsize=65_536)
@@ -36,9 +38,19 @@ def with_placeholders(example: Example, words: Words) -> Passage:
     """All numbers look alike, and are marked by their rank in size, the largest first."""
     found = {place: float(text) for place, text in numerals(words).items()}
     ranks = {value: rank for rank, value in enumerate(sorted({*found.values()}, reverse=True), 1)}
-    marked = tuple((range(place, place + 1), ranks[value]) for place, value in found.items())
+    marks = dict.fromkeys(_asked_about(words), _ASKED_ABOUT)
+    marks |= {place: min(ranks[value], _ASKED_ABOUT - 1) for place, value in found.items()}
+    marked = tuple((range(place, place + 1), mark) for place, mark in marks.items())
     hidden = {place: _PLACEHOLDER for place in found if words.texts[place].lower() != "one"}
     return Passage(example, words.replacing(hidden), marked)
+
+
+def _asked_about(words: Words) -> list[int]:
+    """The words of the story that come again in the question: they tell which numbers matter."""
+    stems, sentences = [word.lower().removesuffix("s") for word in words.texts], words.sentences
+    question = sentences.index(sentences[-1]) if sentences else 0
+    asked = {stem for stem in stems[question:] if stem.isalpha()}
+    return [place for place, stem in enumerate(stems[:question]) if stem in asked]
 
 
 def answer_kind(text: str, equation: str) -> str:

@@ -12,9 +12,8 @@ from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import assemble
-from genc.runtime.models.encoders.pretrained import Pretrained
+from genc.runtime.models.checkpoint import Checkpoint
 from genc.runtime.models.model import Model
-from genc.runtime.models.text_to_text import TextToText
 from genc.runtime.tasks import TASKS
 
 FORMAT = 1
@@ -53,8 +52,8 @@ def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_model(model, str(folder / _WEIGHTS))
     for part in model.modules():
-        if isinstance(part, Pretrained | TextToText):
-            part.checkpoint.describe(folder / _PRETRAINED)
+        if isinstance(checkpoint := getattr(part, "checkpoint", None), Checkpoint):
+            checkpoint.describe(folder / _PRETRAINED)
     encoded = msgspec.json.encode(description, enc_hook=lambda path: str(path.resolve()))
     (folder / _DESCRIPTION).write_bytes(encoded)
 

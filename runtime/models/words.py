@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import accumulate
 
 import regex
 from attrs import frozen
@@ -13,8 +14,9 @@ from genc.runtime.tasks.tag import trimmed_spans
 
 # In scripts written without spaces, each character is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
-_WORD = regex.compile(rf"{NUMBER}|[\w--[{_UNSPACED}]]+|\S", regex.VERSION1)
-_CHARACTER = regex.compile(r"\S")
+_WORD = regex.compile(rf"({NUMBER}|[\w--[{_UNSPACED}]]+|\S)", regex.VERSION1)
+_CHARACTER = regex.compile(r"(\S)")
+_STOPS = frozenset(".?!。？！")
 
 # The share of spans that may end inside a word before a tagger reads characters instead.
 _TOLERATED_MISFITS = 0.02
@@ -38,6 +40,14 @@ class Words:
         """The white space before each word."""
         return [self.text[a:b] for a, b in zip((0, *self.ends), self.starts, strict=False)]
 
+    @property
+    def sentences(self) -> list[int]:
+        """Each word's sentence, counted from 0. A new line also starts one."""
+        opens = [word in _STOPS for word in self.texts[:-1]]
+        if "\n" in self.text:
+            opens = [stop or "\n" in gap for stop, gap in zip(opens, self.gaps()[1:], strict=True)]
+        return list(accumulate(opens, initial=0)) if self.texts else []
+
     def replacing(self, replacements: Mapping[int, str]) -> "Words":
         """The same number of words, with other texts at some positions."""
         texts = tuple(replacements.get(index, word) for index, word in enumerate(self.texts))
@@ -51,9 +61,9 @@ class Words:
 
 @lru_cache(maxsize=8192)  # Training sees the same few real examples again and again.
 def split(text: str, characters: bool = False) -> Words:
-    found = list((_CHARACTER if characters else _WORD).finditer(text))
-    starts, ends = tuple([word.start() for word in found]), tuple([word.end() for word in found])
-    return Words(text, tuple([word[0] for word in found]), starts, ends)
+    parts = (_CHARACTER if characters else _WORD).split(text)  # Gaps and words, in turn.
+    edges = tuple(accumulate(map(len, parts)))
+    return Words(text, tuple(parts[1::2]), edges[:-1:2], edges[1::2])
 
 
 def spans_split_words(examples: Iterable[Example]) -> bool:

@@ -1,8 +1,9 @@
 """`model memory`, for questions that chain the facts of a story.
 
-This is the query-reduction network of Seo, Min, Farhadi and Hajishirzi (ICLR 2017). The last
+After the query-reduction network of Seo, Min, Farhadi and Hajishirzi (ICLR 2017). The last
 sentence is the query. Each layer passes over the sentences and lets those that matter rewrite
-it, so that "where is the apple?" becomes "where is Mary?" and then "kitchen".
+it, so that "where is the apple?" becomes "where is Mary?" and then "kitchen". Unlike there, what
+a sentence writes is linear in it, and gates start as dot products: both shorten training.
 """
 
 from collections.abc import Sequence
@@ -14,15 +15,16 @@ from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.encoders.encoder import Encoded, Reader
 from genc.runtime.models.tensors import Tensors, length_mask, padded
-from genc.runtime.models.words import Passage, Words
+from genc.runtime.models.words import Passage
 
-_STOPS = frozenset(".?!。？！")
 _PLACES = 16
 _MAX_SENTENCES = 1024
+_RELUCTANCE = 4
+"""The bias against updating: most sentences have nothing to do with the query."""
 
 
 class Memory(Reader):
-    learning_rate = 0.01
+    learning_rate = 0.005
 
     def __init__(self, width: int, plan: ModelPlan) -> None:
         super().__init__()
@@ -32,12 +34,13 @@ class Memory(Reader):
         self.hops = nn.ModuleList(_Hop(width) for _ in range(plan.layers or 2))
 
     def inputs(self, passages: Sequence[Passage]) -> Tensors:
-        numbered = [_sentences(passage.words) for passage in passages]
-        sentences = padded([sentences for sentences, _ in numbered])
+        sentences = padded([passage.words.sentences for passage in passages])
         if (count := int(sentences.max()) + 1) > _MAX_SENTENCES:
             message = f"a text has {count} sentences, and a memory takes {_MAX_SENTENCES}"
             raise error("too-long", message, fix="shorten it, or use `model lstm`")
-        places = padded([places for _, places in numbered]).clamp(max=_PLACES - 1)
+        positions = torch.arange(sentences.shape[1])
+        opens = sentences.diff(prepend=sentences[:, :1]) != 0
+        places = (positions - (positions * opens).cummax(1).values).clamp(max=_PLACES - 1)
         return {"sentences": sentences, "places": places}
 
     def forward(self, vectors: Tensor, inputs: Tensors) -> Encoded:
@@ -45,7 +48,7 @@ class Memory(Reader):
         last, rows = inputs["sentences"].amax(1), torch.arange(len(mask), device=mask.device)
         weighted = vectors * self.place_weights(inputs["places"]) * mask[..., None]
         empty = vectors.new_zeros(len(mask), int(last.max()) + 1, self.width)
-        sentences = empty.scatter_add(1, owners, weighted)
+        sentences = _normalised(empty.scatter_add(1, owners, weighted))
         question, is_fact = sentences[rows, last], length_mask(last, empty.shape[1])
         queries = question[:, None].expand_as(sentences)
         for hop in self.hops:
@@ -59,16 +62,23 @@ class _Hop(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.gates = nn.Linear(width, 3)
-        self.reduce = nn.Linear(2 * width, width)
+        nn.init.constant_(self.gates.weight, width**-0.5)  # At first, a plain dot product.
+        self.value = nn.Linear(width, width)
 
     def forward(self, sentences: Tensor, queries: Tensor, is_fact: Tensor, is_last: bool) -> Tensor:
+        queries = _normalised(queries)
         update, reset, reset_back = self.gates(sentences * queries).unbind(-1)
-        update = (update - 2.5).masked_fill(~is_fact, -30)  # At first, little is overwritten.
-        reduced = self.reduce(torch.cat([sentences, queries], -1)).tanh()
+        update = (update - _RELUCTANCE).masked_fill(~is_fact, -30)
+        values: Tensor = self.value(sentences)
         if is_last:
-            return _carried(update) @ reduced
+            return _carried(update) @ values
+        forwards = _carried(update) * reset.sigmoid()[:, None]
         backwards = _carried(update.flip(1)).flip(1, 2) * reset_back.sigmoid()[:, None]
-        return (_carried(update) * reset.sigmoid()[:, None] + backwards) @ reduced
+        return queries + (forwards + backwards) @ values
+
+
+def _normalised(vectors: Tensor) -> Tensor:
+    return nn.functional.layer_norm(vectors, vectors.shape[-1:])
 
 
 def _carried(update: Tensor) -> Tensor:
@@ -77,15 +87,3 @@ def _carried(update: Tensor) -> Tensor:
     kept = nn.functional.logsigmoid(-update).cumsum(1)
     since = (kept[:, :, None] - kept[:, None]).clamp(-30, 0).exp().tril()
     return since * update.sigmoid()[:, None]
-
-
-def _sentences(words: Words) -> tuple[list[int], list[int]]:
-    """For each word, its sentence and its place in that. A new line also starts a sentence."""
-    sentences, places, sentence, place, stopped = [], [], -1, 0, True
-    for word, gap in zip(words.texts, words.gaps(), strict=True):
-        if stopped or "\n" in gap:
-            sentence, place = sentence + 1, 0
-        sentences.append(sentence)
-        places.append(place)
-        place, stopped = place + 1, word in _STOPS
-    return sentences, places

@@ -1,4 +1,4 @@
-"""An encoder that learns its words from the training data alone."""
+"""An encoder that learns its words from the training data, with pretrained vectors if asked."""
 
 import re
 from collections import Counter
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded, Encoder, Reader, word_inputs
+from genc.runtime.models.encoders.lexicon import Lexicon
 from genc.runtime.models.tensors import UNKNOWN, Tensors, Vocabulary, padded, zero_embedding
 from genc.runtime.models.words import MARKS, Passage, split
 
@@ -35,7 +36,9 @@ def survey_features(examples: Sequence[Example], plan: ModelPlan) -> list[str]:
 
 
 class FromScratch(Encoder):
-    def __init__(self, features: Sequence[str], plan: ModelPlan, reader: Reader) -> None:
+    def __init__(
+        self, features: Sequence[str], plan: ModelPlan, reader: Reader, lexicon: Lexicon | None
+    ) -> None:
         super().__init__()
         self.features = Vocabulary(features)
         self.word_dropout = plan.word_dropout or 0.0
@@ -43,6 +46,7 @@ class FromScratch(Encoder):
         nn.init.normal_(self.embedding.weight, std=0.1)
         self.marks = zero_embedding(MARKS, plan.hidden)
         self.dropout = nn.Dropout(plan.dropout or 0.0)
+        self.lexicon = lexicon
         self.reader = reader
         self.width = reader.width
         self.learning_rate = reader.learning_rate
@@ -52,7 +56,10 @@ class FromScratch(Encoder):
         places = padded([[seen.setdefault(w, len(seen)) for w in p.words.texts] for p in passages])
         table = padded([[*map(self.features.number, features_of(word))] for word in seen])
         features = self._with_dropout(table[places])
-        return {"features": features, **word_inputs(passages), **self.reader.inputs(passages)}
+        inputs = {"features": features, **word_inputs(passages), **self.reader.inputs(passages)}
+        if self.lexicon:
+            inputs |= {"pieces": self.lexicon.pieces(list(seen)), "words": places}
+        return inputs
 
     def _with_dropout(self, features: Tensor) -> Tensor:
         """Make words look new. Like new words, some of them keep a known start or end."""
@@ -67,5 +74,9 @@ class FromScratch(Encoder):
             features.flatten(0, 1), self.embedding.weight, mode="sum"
         )
         vectors = sums.unflatten(0, features.shape[:2]) + self.marks(inputs["marks"])
+        if self.lexicon:
+            vectors = vectors + nn.functional.embedding(
+                inputs["words"], self.lexicon(inputs["pieces"])
+            )
         encoded: Encoded = self.reader(self.dropout(vectors), inputs)
         return encoded

@@ -1,0 +1,46 @@
+"""`embeddings = "..."`: a pretrained model's word vectors, without the cost of its layers."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from genc.compiler.plans.model import ModelPlan
+from genc.runtime.models.checkpoint import Checkpoint
+from genc.runtime.models.tensors import padded
+
+_MAX_PIECES = 8
+_MAX_REMEMBERED = 100_000
+_NONE = -1
+_LENGTH = 4
+"""Of each word's vector: long enough to outweigh what is learnt from a few examples."""
+
+
+class Lexicon(nn.Module):
+    def __init__(self, checkpoint: Checkpoint, plan: ModelPlan) -> None:
+        super().__init__()
+        self.checkpoint = checkpoint
+        table = checkpoint.network("AutoModel").get_input_embeddings().weight
+        self.table = nn.Parameter(table - table.mean(0), requires_grad=False)
+        self.dropout = nn.Dropout(plan.dropout or 0.0)
+        self.projection = nn.Linear(table.shape[1], plan.hidden, bias=False)
+        self._known: dict[str, list[int]] = {}
+
+    def pieces(self, words: Sequence[str]) -> Tensor:
+        if len(self._known) > _MAX_REMEMBERED:
+            self._known.clear()
+        tokenizer = self.checkpoint.tokenizer.backend_tokenizer
+        tokenizer.no_padding()
+        for word in set(words) - self._known.keys():
+            # Some tokenisers cut a word differently after a space.
+            encoding = tokenizer.encode(f" {word}", add_special_tokens=False)
+            self._known[word] = encoding.ids[:_MAX_PIECES]
+        return padded([self._known[word] for word in words], _NONE)
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        """A vector for each row of pieces."""
+        present = (pieces != _NONE).float()
+        sums = nn.functional.embedding_bag(
+            pieces.clamp(min=0), self.table, mode="sum", per_sample_weights=present
+        )
+        vectors: Tensor = self.projection(self.dropout(_LENGTH * nn.functional.normalize(sums)))
+        return vectors
