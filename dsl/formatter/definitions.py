@@ -7,7 +7,7 @@ from attrs import evolve
 from genc.dsl import syntax as ast
 from genc.dsl.formatter.expressions import ends_in_bracket
 from genc.dsl.formatter.items import Items, filled
-from genc.dsl.formatter.layout import WIDTH, Break, Breaking, Doc, Part, group, reach
+from genc.dsl.formatter.layout import INDENT, WIDTH, Break, Breaking, Doc, Part, group, reach
 from genc.dsl.printing import quote
 
 _NEW_LINE = Break(forced=True)
@@ -74,8 +74,14 @@ class Definitions(Items):
 
     def _equation(self, header: Doc, value: ast.Expr) -> Doc:
         opening = self.gaps.opening(self._equals_before(value), value.at.start, Break())
-        stays = ends_in_bracket(value) and not opening.forced
-        return group(header, " =", " " if stays else opening, self.expression(value))
+        doc = self.expression(value)
+        fits_below = not reach(doc).stopped and INDENT + reach(doc).width <= WIDTH
+        moves = (
+            opening.forced
+            or not ends_in_bracket(value)
+            or (isinstance(value, ast.Call) and fits_below)
+        )
+        return group(header, " =", opening if moves else " ", doc)
 
     def _equals_before(self, node: ast.Node) -> int:
         return self.gaps.code.rindex("=", 0, node.at.start)

@@ -49,7 +49,9 @@ class Expressions:
             case ast.Operation():
                 return self._operation(node)
             case ast.Conditional():
-                return group(*self._branches(node), breaking=Breaking.ALL_UNLESS_LAID_OUT)
+                return group(
+                    *self._branches(node), breaking=Breaking.ALL_UNLESS_LAID_OUT, indent=None
+                )
             case ast.Field():
                 return group(self.expression(node.owner), f".{node.name}")
             case ast.Index():
@@ -76,7 +78,8 @@ class Expressions:
             return group(brackets[0], closing, brackets[1]) if closing.forced else brackets
         opening = self.gaps.opening(start, nodes[0].at.start, Break(padding))
         parts = list(self.separated(nodes, show, separator))
-        closing = self.gaps.closing(nodes[-1].at.end, end, evolve(separator, flat=padding))
+        last = Break(padding, end="" if brackets == "()" else separator.end)
+        closing = self.gaps.closing(nodes[-1].at.end, end, last)
         breaking = Breaking.NEEDED if are_short(parts) else Breaking.ALL_UNLESS_LAID_OUT
         inside = group(*parts, breaking=breaking, indent=0)
         return group(brackets[0], opening, inside, closing, brackets[1], breaking=Breaking.ALL)
