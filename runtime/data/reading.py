@@ -1,6 +1,6 @@
 """From a table's rows to examples that fit the task."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +23,26 @@ class _BadRow(Exception):
     """Its arguments are a code, a message and a fix."""
 
 
+def read_inputs(path: Path, task: TaskPlan) -> list[Example]:
+    """A file's texts and spans, for a model to label. It needs no targets."""
+    table = read_table(path)
+    plan = TaskPlan(kind="tag", input=task.input)
+    return _examples(table, plan, lambda example: None) if table.rows else []
+
+
 def read_examples(path: Path, task: TaskPlan | None, at: Location | None = None) -> list[Example]:
     """A file's examples. With a task, its column names are used and every example must fit it."""
     table = read_table(path, at)
     if not table.rows:
         raise error("no-examples", f"{path} holds no examples", at, "add some, below the header")
+    return _examples(table, task, get_task(task).misfit if task else lambda example: None)
+
+
+def _examples(
+    table: Table, task: TaskPlan | None, misfit: Callable[[Example], str | None]
+) -> list[Example]:
     rows = [from_chat(row) for row in table.rows]
     columns = _columns(table, rows, task)
-    misfit = get_task(task).misfit if task else lambda example: None
     examples = []
     try:
         for row in rows:

@@ -3,5 +3,6 @@
 from genc.runtime.models.building import build_model
 from genc.runtime.models.model import Batch, Model
 from genc.runtime.models.storage import load_model, save_model
+from genc.runtime.models.tensors import best_device
 
-__all__ = ["Batch", "Model", "build_model", "load_model", "save_model"]
+__all__ = ["Batch", "Model", "best_device", "build_model", "load_model", "save_model"]

@@ -63,7 +63,7 @@ class Checkpoint:
 
 def _locate(plan: ModelPlan, entry: str) -> str | Path:
     """A folder beside the spec comes before a name on the hub."""
-    name, at = getattr(plan, entry), plan.at(entry)
+    name, at = str(getattr(plan, entry)), plan.at(entry)
     folder = (Path(at.source.name).parent if at else Path()) / name
     return folder.resolve() if folder.is_dir() else name
 
@@ -79,4 +79,4 @@ def fast_arithmetic(module: nn.Module) -> AbstractContextManager[None]:
 def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

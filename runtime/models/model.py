@@ -64,6 +64,10 @@ class Model(nn.Module, ABC):
         """The parameters that come pretrained."""
         return ()
 
+    def lacks(self, example: Example) -> str | None:
+        """What every training input had beside its text, and this one has not."""
+        return None
+
     def predict(self, examples: Sequence[Example]) -> list[Example]:
         """The likeliest output for each text. Only `classify` reads the spans given."""
         was_training = self.training
@@ -100,6 +104,9 @@ class Composed(Model):
 
     def fine_tuned(self) -> Iterable[nn.Parameter]:
         return self.encoder.fine_tuned()
+
+    def lacks(self, example: Example) -> str | None:
+        return self.head.lacks(example)
 
     def batch(self, examples: Sequence[Example]) -> Batch:
         readings = self._readings(examples)

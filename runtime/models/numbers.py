@@ -1,10 +1,10 @@
 """The numbers of a word problem, which a model refers to by place and never by value."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from math import log
+from math import exp
 
 from genc.compiler.example import Example
 from genc.runtime.models.words import Passage, Words, split
@@ -18,6 +18,8 @@ _SPELT = {word: n for n, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
 _PLACEHOLDER = "5"
+_UNSEEN = 0.1
+"""The count for a kind of answer that training never showed."""
 _ASKED_ABOUT = 8
 """The mark after those of the ranks."""
 
@@ -67,9 +69,16 @@ def survey_answers(examples: Iterable[Example]) -> dict[str, int]:
     return dict(Counter(answer_kind(example.text, example.target) for example in examples))
 
 
-def plausibility(text: str, equation: str, answers: Mapping[str, int]) -> float:
-    """A log-weight for an equation: how common its kind of answer was in training.
+def likeliest(
+    text: str, equations: Sequence[str], scores: Sequence[float], answers: Mapping[str, int]
+) -> str:
+    """The first equation for the likeliest value, given log-probabilities in falling order.
 
-    The decoder cannot see that it has subtracted the larger number, or split seven cats in two.
+    Each counts by how common its kind of answer was in training: a decoder cannot see that it
+    has subtracted the larger number, or shared seven cats between two.
     """
-    return log(answers.get(answer_kind(text, equation), 0) + 0.1)
+    values = [value and round(value, 6) for value in map(solve, equations)]
+    weights: defaultdict[float | None, float] = defaultdict(float)
+    for value, equation, score in zip(values, equations, scores, strict=True):
+        weights[value] += exp(score - scores[0]) * answers.get(answer_kind(text, equation), _UNSEEN)
+    return equations[values.index(max(weights, key=weights.__getitem__))]

@@ -74,7 +74,8 @@ class _Hop(nn.Module):
             return _carried(update) @ values
         forwards = _carried(update) * reset.sigmoid()[:, None]
         backwards = _carried(update.flip(1)).flip(1, 2) * reset_back.sigmoid()[:, None]
-        return queries + (forwards + backwards) @ values
+        reduced: Tensor = (forwards + backwards) @ values
+        return queries + reduced
 
 
 def _normalised(vectors: Tensor) -> Tensor:

@@ -110,7 +110,7 @@ class Pretrained(Encoder):
         if not self.reader:
             vectors = vectors + self.marks(inputs["piece_marks"])
         live = length_mask(lengths, vectors.shape[1])
-        states = vectors.new_zeros(*live.shape, self.checkpoint.config.hidden_size)
+        states: Tensor = vectors.new_zeros(*live.shape, self.checkpoint.config.hidden_size)
         with fast_arithmetic(self):
             for rows, width in _groups(lengths.tolist()):
                 output = self.network(

@@ -73,7 +73,7 @@ class FromScratch(Encoder):
         sums = nn.functional.embedding_bag(
             features.flatten(0, 1), self.embedding.weight, mode="sum"
         )
-        vectors = sums.unflatten(0, features.shape[:2]) + self.marks(inputs["marks"])
+        vectors = sums.view(*features.shape[:2], -1) + self.marks(inputs["marks"])
         if self.lexicon:
             vectors = vectors + nn.functional.embedding(
                 inputs["words"], self.lexicon(inputs["pieces"])

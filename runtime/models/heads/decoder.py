@@ -64,7 +64,7 @@ class Decoder(nn.Module):
         pointing = self.point(outputs) @ given.states.mT * self.scale
         pointing = pointing.masked_fill((given.tokens == NOT_COPIED)[:, None], IMPOSSIBLE)
         shares = torch.cat([self.write(outputs), pointing], -1).softmax(-1)
-        written, copied = shares.split([self.size, pointing.shape[-1]], -1)
+        written, copied = shares.tensor_split([self.size], -1)
         tokens = given.tokens.clamp(min=0)[:, None].expand_as(copied)
         totals = nn.functional.pad(written, (0, copied.shape[-1])).scatter_add(-1, tokens, copied)
         return (totals + 1e-30).log()

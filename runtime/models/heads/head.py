@@ -25,6 +25,9 @@ class Head(nn.Module, ABC):
     ) -> Facts:
         """What the head must know of the data, as JSON values."""
 
+    def lacks(self, example: Example) -> str | None:
+        return None
+
     def read(self, example: Example, words: Words) -> list[Passage]:
         """At least one reading for the encoder, none of which depends on the target."""
         return [Passage(example, words)]

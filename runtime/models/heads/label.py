@@ -58,11 +58,18 @@ class Labeller(nn.Module):
 
 class LabelHead(Head):
     def __init__(
-        self, width: int, plan: ModelPlan, labels: list[object], roles: list[str], arguments: int
+        self,
+        width: int,
+        plan: ModelPlan,
+        labels: list[object],
+        roles: list[str],
+        arguments: int,
+        always_marked: bool,
     ) -> None:
         super().__init__()
         self.roles = Vocabulary(roles)
         self.arguments = arguments
+        self.always_marked = always_marked
         self.labeller = Labeller(width, plan, labels, arguments)
 
     @classmethod
@@ -75,7 +82,13 @@ class LabelHead(Head):
             "labels": survey_labels([*real, *generated]),
             "roles": sorted({span.label for spans in marked for span in spans}),
             "arguments": min(max(map(len, marked), default=0), _MAX_ARGUMENTS),
+            "always_marked": bool(marked) and all(marked),
         }
+
+    def lacks(self, example: Example) -> str | None:
+        if self.always_marked and not any(self.roles.number(s.label) for s in example.spans):
+            return "spans labelled " + " or ".join(f"`{role}`" for role in self.roles.items[:6])
+        return None
 
     def read(self, example: Example, words: Words) -> list[Passage]:
         spans = sorted(example.spans, key=lambda span: (span.label, span.start))

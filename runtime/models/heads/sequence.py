@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.heads.decoder import END, NOT_COPIED, Decoder, Input, select, shifted
 from genc.runtime.models.heads.head import Facts, Head
-from genc.runtime.models.numbers import numeral, plausibility, survey_answers, with_placeholders
+from genc.runtime.models.numbers import likeliest, numeral, survey_answers, with_placeholders
 from genc.runtime.models.tensors import (
     Tensors,
     Vocabulary,
@@ -129,24 +130,18 @@ class SequenceHead(Head):
         tokens, scores = self.decoder.search(given, start, beam, self._limit(encoded))
         outputs, _ = self.decoder(given, nn.functional.pad(tokens, (1, 0), value=END), start)
         gaps = best_known(self.gap_scores(outputs[:, 1:]))
-        drafts = zip(*(t.unflatten(0, (-1, beam)).tolist() for t in (tokens, gaps)), strict=True)
-        return [
-            self._best(passage.example.text, *draft, row)
-            for passage, draft, row in zip(passages, drafts, scores.tolist(), strict=True)
-        ]
+        drafts = zip(tokens.tolist(), gaps.tolist(), strict=True)
+        predictions = []
+        for passage, row in zip(passages, scores.tolist(), strict=True):
+            text = passage.example.text
+            written = [self._spelt(text, *draft) for draft in islice(drafts, beam)]
+            best = likeliest(text, written, row, self.answers) if self.answers else written[0]
+            predictions.append(Example(text, self.from_text(best)))
+        return predictions
 
     def _limit(self, encoded: Encoded) -> int:
         copies_words = self.plan.copy and not self.plan.numbers
         return max(2 * self.longest, encoded.mask.shape[1] * copies_words) + 8
-
-    def _best(
-        self, text: str, tokens: list[list[int]], gaps: list[list[int]], scores: list[float]
-    ) -> Example:
-        drafts = [self._spelt(text, *draft) for draft in zip(tokens, gaps, strict=True)]
-        if self.answers:
-            weights = [plausibility(text, draft, self.answers) for draft in drafts]
-            scores = [score + weight for score, weight in zip(scores, weights, strict=True)]
-        return Example(text, self.from_text(drafts[scores.index(max(scores))]))
 
     def _spelt(self, text: str, tokens: list[int], gaps: list[int]) -> str:
         size, copyable = self.decoder.size, copyable_tokens(text, self.plan)

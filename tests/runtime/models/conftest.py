@@ -1,0 +1,51 @@
+"""Tiny pretrained models with random weights, so that no test needs a network."""
+
+from string import ascii_lowercase, digits
+
+import pytest
+import torch
+
+
+@pytest.fixture(scope="session")
+def checkpoints(tmp_path_factory):
+    transformers = pytest.importorskip("transformers")
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+
+    characters = ascii_lowercase + ascii_lowercase.upper() + digits + "+-.?"
+    pieces = ["[PAD]", "[END]", "[UNK]", *characters, *(f"##{c}" for c in characters)]
+    pieces += ["the", "red", "blue", "cat", "dog", "Ann", "Bob", "likes", "hates", "fish", "rice"]
+    cutter = Tokenizer(models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="[UNK]"))
+    cutter.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    cutter.decoder = decoders.WordPiece()
+    cutter.post_processor = processors.TemplateProcessing("$A [END]", special_tokens=[("[END]", 1)])
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=cutter, pad_token="[PAD]", eos_token="[END]", unk_token="[UNK]"
+    )
+    bert = transformers.BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=32,
+        intermediate_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        max_position_embeddings=34,
+    )
+    t5 = transformers.T5Config(
+        vocab_size=len(pieces),
+        d_model=32,
+        d_kv=8,
+        d_ff=32,
+        num_layers=1,
+        num_heads=4,
+        dropout_rate=0.0,
+        decoder_start_token_id=0,
+    )
+    torch.manual_seed(0)
+    networks = {
+        "bert": transformers.BertModel(bert),
+        "t5": transformers.T5ForConditionalGeneration(t5),
+    }
+    folder = tmp_path_factory.mktemp("checkpoints")
+    for name, network in networks.items():
+        network.save_pretrained(folder / name)
+        tokenizer.save_pretrained(folder / name)
+    return folder
