@@ -1,9 +1,11 @@
 """What a program makes: examples, their spans, and the trace of how each was drawn."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
+
+from genc.dsl.source import Location
 
 # Structs, because building a million a second matters. None can be part of a reference cycle.
 
@@ -22,6 +24,11 @@ class Example(Struct, gc=False):
     text: str
     target: Any = None
     spans: tuple[Span, ...] = ()
+
+    def record(self) -> dict[str, Any]:
+        """As plain data, in the form of a line of JSON Lines."""
+        spans = [structs.asdict(span) for span in self.spans]
+        return {"text": self.text, "target": self.target, "spans": spans}
 
 
 class Seeds(Struct, frozen=True, gc=False):
@@ -47,8 +54,18 @@ class Uniform(Struct, frozen=True, gc=False):
     count: int
 
 
+class Event(Struct, frozen=True):
+    """What happened between choices. Only the trace of an observed sampler has these."""
+
+    kind: Literal["entered", "left", "held", "failed", "too deep"]
+    at: Location
+    """The rule that was entered or left, or the `where` that held or failed."""
+    text: str = ""
+    value: Any = None
+
+
 # A plain integer is an option's number, counted over all sites: `site.offset + choice`.
-Step = int | Seeds | Weighed | Uniform
+Step = int | Seeds | Weighed | Uniform | Event
 
 
 class Traced(Example, gc=False):

@@ -50,6 +50,12 @@ def error(code: str, message: str, at: Location | None = None, fix: str | None =
     return GencError(Diagnostic(code, message, at, fix))
 
 
+def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each once, by file and position."""
+    unique = dict.fromkeys(diagnostics)
+    return sorted(unique, key=lambda d: (d.at.source.name, d.at.start) if d.at else ("", 0))
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     """A fix that names the closest known word, if any is close."""
     by_lower_case = {name.lower(): name for name in known}

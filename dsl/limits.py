@@ -18,3 +18,5 @@ STEPS = 5_000_000
 SEED_SIZE = 256
 LEARNT_RANGE = 10_000
 """A `between` or a repeat with more outcomes stays uniform."""
+PHRASE = 500
+"""The length of what `plural` and `article` inflect."""

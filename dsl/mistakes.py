@@ -9,24 +9,7 @@ from genc.dsl.diagnostics import Diagnostic, Note, did_you_mean
 from genc.dsl.source import Location
 from genc.dsl.templates import Code
 
-RESERVED = frozenset(
-    [
-        "let",
-        "where",
-        "if",
-        "else",
-        "for",
-        "in",
-        "sep",
-        "and",
-        "or",
-        "not",
-        "true",
-        "false",
-        "none",
-        "shuffle",
-    ]
-)
+RESERVED = frozenset("let where if else for in sep and or not true false none shuffle".split())
 OPENERS = ("const", "def", "seed", "use", "fixed", "task", "model", "train", "tune", "sweep")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(r'"_*"|\w+|->|::?=|=>|&&|\|\||//|\S')

@@ -287,7 +287,7 @@ class Use(Node):
 
 @frozen
 class Block(Node):
-    """`task`, `model`, `train`, `tune`, `sweep` or `weights`, with its kind and entries."""
+    """`task`, `model`, `train`, `tune`, `sweep`, `set` or `weights`, with its kind and entries."""
 
     name: str
     kind: Name | None

@@ -1,0 +1,264 @@
+"""Writes the Python code for one rule's body: the one statement of what each construct means.
+
+The code draws from iterators that the sampler supplies, `s<offset>` for each site, and from
+`below(n)`. It appends to the trace `T` if asked to. `d` is the depth of the current rule.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, assert_never
+
+from attrs import define, evolve, field, frozen
+
+from genc.compiler import ir
+from genc.compiler.code import Code
+from genc.compiler.loops import emit_loop, emit_shuffle
+from genc.compiler.pieces import Piece, Pieces, Result, Value, literal
+from genc.compiler.program import Program
+from genc.compiler.shapes import Form, Kind, widest
+from genc.compiler.sites import Site
+from genc.compiler.tables import Table, tabulate, tabulate_literals
+from genc.compiler.values import show
+from genc.dsl.source import Location
+
+Mode = Literal["plain", "traced", "observed"]
+
+
+@frozen
+class Function:
+    """A rule that is called. `work` is the steps of a call that it does not pay for itself."""
+
+    form: Form
+    work: int
+
+
+@define
+class Unit:
+    """What the rules of one emitted module share."""
+
+    program: Program
+    mode: Mode
+    has_spans: bool
+    callees: dict[ir.Symbol, Function | Table | ir.Rule] = field(factory=dict)
+    """How each rule is drawn: by a call, from a table, or by writing it out in place."""
+    tables: dict[Site, Table | None] = field(factory=dict)
+    table_names: dict[Table, str] = field(factory=dict)
+    data: dict[str, Any] = field(factory=dict)
+    """What the module's namespace needs besides the environment."""
+
+
+def stream_name(site: Site) -> str:
+    return f"s{site.offset}"
+
+
+class Emitter:
+    def __init__(self, unit: Unit) -> None:
+        self.unit, self.program = unit, unit.program
+        self.code = Code()
+        self.pieces = Pieces(self.code, unit.has_spans)
+        self.bound: dict[ir.Variable, Result] = {}
+        self.size = 0
+        self.work = 0
+        self.sites: list[Site] = []
+        self.computes = False
+        """Whether it holds an expression, which could fail and so needs a frame of its own."""
+        self.is_straight = True
+        """Whether it has no call, loop, guard or draw but those from `sites`."""
+        self._is_inlining = False
+
+    def piece(self, node: ir.Node) -> Piece:
+        return self.pieces.piece(self.result(node))
+
+    def result(self, node: ir.Node) -> Result:
+        self.size += 1
+        self.work += 1
+        match node:
+            case ir.Text():
+                return literal(node.text)
+            case ir.Constant():
+                return literal(show(node.value), Value(repr(node.value), Kind.of(node.value)))
+            case ir.Compute():
+                return Value(self.compute(node.expression), Kind.ANY)
+            case ir.Echo():
+                bound = self.bound[node.variable]
+                return self._value_only(bound) if node.value_only else bound
+            case ir.Template():
+                parts = [p.text if isinstance(p, ir.Text) else self.piece(p) for p in node.parts]
+                return self.pieces.template(parts)
+            case ir.Call():
+                return self.call(node)
+            case ir.Bind():
+                return self._bind(node.variable, self.result(node.item))
+            case ir.Sequence():
+                return self._sequence(node)
+            case ir.Choice():
+                return self._choice(node)
+            case ir.Between() | ir.Pick():
+                return self._element(node)
+            case ir.Repeat() | ir.Each():
+                return emit_loop(self, node)
+            case ir.Labelled():
+                piece, label = self.piece(node.item), node.label
+                code = repr(label) if isinstance(label, str) else self.compute(label, "label({})")
+                return self.pieces.labelled(piece, code)
+            case ir.Glue():
+                return self.pieces.glue([self.piece(item) for item in node.items])
+            case ir.Shuffle():
+                return emit_shuffle(self, node)
+        assert_never(node)
+
+    def mark(self, at: Location) -> None:
+        self.code.add(self.program.grammar.mark(at).rstrip())
+
+    def compute(self, expression: ir.Expression, around: str = "{}") -> str:
+        """A name for the expression's value, after passing it through the code `around`."""
+        self.computes = True
+        self.work += len(expression.code) // 100
+        self.mark(expression.at)
+        return self.code.assign(around.format(expression.code))
+
+    def event(self, kind: str, at: Location, *details: str) -> None:
+        if self.unit.mode == "observed":
+            place = self.program.grammar.mark(at)[1:-1]
+            self.code.add(f"T.append(Event({kind}, places[{place}], {', '.join(details)}))")
+
+    def call(self, call: ir.Call) -> Piece:
+        arguments = [self._settled(self.result(argument)) for argument in call.arguments]
+        match self.unit.callees[call.rule]:
+            case Table() as table:
+                return self._look_up(table)
+            case ir.Rule() as rule:
+                return self.inline(rule, arguments)
+            case Function(form, work):
+                self.is_straight = False
+                self.work += work
+                passed = [
+                    f"{self.pieces.value(a).code}, {self.pieces.wording(a)}" for a in arguments
+                ]
+                self.mark(call.at)
+                return self.pieces.receive(form, f"{call.rule.code}(d + 1, {', '.join(passed)})")
+
+    def inline(self, rule: ir.Rule, arguments: Sequence[Result]) -> Piece:
+        self.bound |= zip(rule.parameters, arguments, strict=True)
+        was_inlining, self._is_inlining = self._is_inlining, True
+        piece = self.piece(rule.body)
+        self._is_inlining = was_inlining
+        return piece
+
+    def _settled(self, result: Result) -> Result:
+        return self.pieces.settled(result) if isinstance(result, Piece) else result
+
+    def _value_only(self, result: Result) -> Result:
+        if isinstance(result, Piece) and not result.value:
+            return evolve(result, spans=())
+        return self.pieces.value(result)
+
+    def _bind(self, variable: ir.Variable, result: Result) -> Result:
+        self.bound[variable] = result = self._settled(result)
+        if not self._is_inlining:  # An inlined rule has no expression or traceback to read these.
+            self.code.add(f"{variable.code} = {self.pieces.value(result).code}")
+            if variable.wording_used:
+                self.code.add(f"{variable.wording} = {self.pieces.wording(result)}")
+        return result
+
+    def _sequence(self, sequence: ir.Sequence) -> Piece:
+        if not any(isinstance(step, ir.Where) for step in sequence.steps):
+            return self._steps(sequence, "")
+        self.is_straight = False
+        attempt = self.code.temporary()
+        with self.code.block(f"for {attempt} in attempts"):
+            piece = self._steps(sequence, attempt)
+            self.code.add("break")
+        return piece
+
+    def _steps(self, sequence: ir.Sequence, attempt: str) -> Piece:
+        items, work_before = [], self.work
+        for step in sequence.steps:
+            if isinstance(step, ir.Let):
+                self.result(step.binding)
+            elif isinstance(step, ir.Where):
+                holds = self.compute(step.condition)
+                self.event(f"'held' if {holds} else 'failed'", step.condition.at)
+                self.mark(step.condition.at)
+                with self.code.block(f"if not {holds}"):
+                    self.code.add(f"reject({attempt}, {self.work - work_before})")
+                    self.code.add("continue")
+            else:
+                items.append(self.piece(step))
+        piece = items[0] if len(items) == 1 else self.pieces.join(items)
+        if sequence.value:
+            return evolve(piece, value=self.pieces.value(self.result(sequence.value)))
+        return piece
+
+    def _draw(self, site: Site, factors: str | None = None) -> str:
+        """A name for the index of the option drawn."""
+        self.sites.append(site)
+        index = self.code.assign(f"next({stream_name(site)}{f'[{factors}]' if factors else ''})")
+        if self.unit.mode != "plain":
+            option = f"{site.offset} + {index}" if site.offset else index
+            self.code.add(f"T.append({f'Weighed({option}, {factors})' if factors else option})")
+        return index
+
+    def _look_up(self, table: Table, factors: str | None = None) -> Piece:
+        name = self.unit.table_names.setdefault(table, f"r{len(self.unit.table_names)}")
+        self.unit.data[name] = table.rows
+        return self.pieces.receive(table.form, f"{name}[{self._draw(table.site, factors)}]")
+
+    def _choice(self, choice: ir.Choice) -> Piece:
+        site = self.program.site_of[choice.origin]
+        factors = self._factors(choice) if site.weighed else None
+        if site not in self.unit.tables:
+            self.unit.tables[site] = tabulate_literals(choice, site)
+        if table := self.unit.tables[site]:
+            return self._look_up(table, factors)
+        return self._branch(self._draw(site, factors), choice.alternatives)
+
+    def _branch(self, index: str, alternatives: Sequence[ir.Alternative]) -> Piece:
+        names = [self.code.temporary() for _ in range(3)]
+        in_use, work_before = self.code.temporaries, self.work
+        branches, most_work = [], 0
+        for alternative in alternatives:
+            self.code.temporaries, self.work = in_use, work_before
+            with self.code.aside() as lines:
+                branches.append((lines, self.pieces.settled(self.piece(alternative.body))))
+            most_work = max(most_work, self.work)
+        form = widest(piece.form for _, piece in branches)
+        for lines, piece in branches:
+            with self.code.aside(lines):
+                self.pieces.store(names, self.pieces.pack(piece, form))
+        self.code.switch(index, [lines for lines, _ in branches])
+        self.code.temporaries, self.work = in_use, most_work
+        return self.pieces.unpack(form, names)
+
+    def _factors(self, choice: ir.Choice) -> str:
+        """A name for what guards and computed weights multiply each alternative's odds by."""
+        self.computes, self.is_straight = True, False
+        self.work += len(choice.alternatives)
+        holds = {a: self.compute(a.guard) for a in choice.alternatives if a.guard}
+        any_holds = self.code.assign(" or ".join(holds.values())) if holds else "False"
+        factors = []
+        for alternative in choice.alternatives:
+            weight, factor = alternative.weight, "1.0"
+            if weight and not self.program.grammar.is_constant(weight):
+                factor = f"({self.program.grammar.mark(weight.at)}weight({weight.code}))"
+            if alternative.guard:
+                factor = f"{factor} if {holds[alternative]} else 0.0"
+            factors.append(f"0.0 if {any_holds} else {factor}" if alternative.is_else else factor)
+        name = self.code.assign(f"({', '.join(factors)},)")
+        self.mark(choice.origin.at)
+        return name
+
+    def _element(self, node: ir.Between | ir.Pick) -> Result:
+        if site := self.program.site_of.get(node.origin):
+            table = self.unit.tables.get(site)
+            self.unit.tables[site] = table = table or tabulate(
+                site, site.options, self.program.elements[site]
+            )
+            return self._look_up(table)
+        self.is_straight = False
+        if isinstance(node, ir.Pick):
+            options = self.compute(node.options, "options({})")
+            return Value(self.code.assign(f"{options}[below(len({options}))]"), Kind.ANY)
+        low, high = self.compute(node.low), self.compute(node.high)
+        self.mark(node.origin.at)
+        self.code.add(f"outcomes({low}, {high})")
+        return Value(self.code.assign(f"{low} + below({high} - {low} + 1)"), Kind.INTEGER)

@@ -1,0 +1,41 @@
+"""The `weights` block: learnt values that have no place in the rules themselves.
+
+    weights {
+      city.pick = {"Paris": 1.4, "Rome": 0.6}     # factors on the written weights
+      greeting.choice.by = [[0.3], [-0.3]]        # slopes: a row for each option
+      lexicon.style = {mean: [0.1], cov: [[0.8]]} # a seed of another file
+    }
+
+A record names the options, so it still applies when the list that they come from changes.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from genc.compiler.sites import Site
+from genc.compiler.values import describe, show
+from genc.dsl.diagnostics import error
+
+SLOPES = ".by"
+
+
+def option_keys(site: Site) -> list[str]:
+    """A distinct name for each option: its text, numbered from its second appearance."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for option in site.options:
+        seen[option] += 1
+        keys.append(option if seen[option] == 1 else f"{option} #{seen[option]}")
+    return keys
+
+
+def by_option(entry: Any, site: Site, default: Any) -> Sequence[Any]:
+    """What an entry says of each of a site's options."""
+    if isinstance(entry, dict):
+        named = {show(key): value for key, value in entry.items()}
+        return [named.get(key, default) for key in option_keys(site)]
+    if not isinstance(entry, list) or len(entry) != site.size:
+        message = f"`{site.name}` has {site.size} options, but this is {describe(entry)}"
+        raise error("bad-weight", message, fix="remove this entry if the rule has changed")
+    return entry

@@ -1,0 +1,95 @@
+"""Writes the code for items whose value is a list: repeats, `for` and `shuffle`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from genc.compiler import ir
+from genc.compiler.pieces import Piece, Value
+from genc.compiler.shapes import Kind, widest
+from genc.dsl import limits
+
+if TYPE_CHECKING:
+    from genc.compiler.emitter import Emitter
+
+
+def emit_loop(emitter: Emitter, loop: ir.Repeat | ir.Each) -> Piece:
+    code, pieces = emitter.code, emitter.pieces
+    emitter.is_straight = False
+    target, turns, counts = _turns(emitter, loop)
+    items, values, length = code.assign("[]"), code.assign("[]"), code.assign("0")
+    work_before = emitter.work
+    with code.aside() as body:
+        item = pieces.settled(emitter.piece(loop.item))
+        code.add(f"{values}.append({pieces.value(item).code})")
+        with code.aside() as between:
+            separator = loop.separator and pieces.settled(emitter.piece(loop.separator))
+        form = widest(piece.form.without_value() for piece in (item, separator) if piece)
+        longest = 2 * counts[-1] * (form.shape.longest + 1)
+
+        def append(piece: Piece) -> None:
+            code.add(f"{items}.append(({', '.join(pieces.pack(piece, form))}))")
+            if longest > limits.CHARACTERS:
+                code.add(f"{length} += len({pieces.text(piece)})")
+                code.add(f"if {length} > {limits.CHARACTERS}: reserve_text({length})")
+
+        # An empty item is dropped, and its separator with it.
+        with code.block(f"if {pieces.text(item) if item.shape.may_be_empty else 'True'}"):
+            if separator:
+                with code.aside(between):
+                    append(separator)
+                code.nest(f"if {items}", between)
+            append(item)
+    emitter.mark(loop.at if isinstance(loop, ir.Repeat) else loop.elements.at)
+    work_per_turn, emitter.work = emitter.work - work_before, work_before
+    if counts[-1] * work_per_turn <= 1000:
+        emitter.work += counts[-1] * work_per_turn
+    else:
+        code.add(f"spend(len({turns}) * {work_per_turn})")
+    code.nest(f"for {target} in {turns}", body)
+    shape = evolve(
+        item.shape, may_be_empty=item.shape.may_be_empty or not counts[0], longest=longest
+    )
+    return _listed(emitter, pieces.join_list(items, form, shape), values, item.form.kind)
+
+
+def emit_shuffle(emitter: Emitter, shuffle: ir.Shuffle) -> Piece:
+    code, pieces = emitter.code, emitter.pieces
+    emitter.is_straight = False
+    items = [pieces.settled(emitter.piece(item)) for item in shuffle.items]
+    form = widest(item.form.without_value() for item in items)
+    packed = "".join(f"({', '.join(pieces.pack(item, form))}), " for item in items)
+    order = code.assign(f"shuffled([{packed}], below)")
+    values = code.assign(f"[{', '.join(pieces.value(item).code for item in items)}]")
+    shape = evolve(
+        form.shape,
+        may_be_empty=all(item.shape.may_be_empty for item in items),
+        longest=sum(item.shape.longest + 1 for item in items),
+    )
+    kind = max(item.form.kind for item in items)
+    return _listed(emitter, pieces.join_list(order, form, shape), values, kind)
+
+
+def _turns(emitter: Emitter, loop: ir.Repeat | ir.Each) -> tuple[str, str, Sequence[int]]:
+    """What the loop binds, a name for what it goes through, and how many turns it can have."""
+    unknown = range(limits.ELEMENTS + 1)
+    if isinstance(loop, ir.Each):
+        emitter.bound |= {variable: Value(variable.code, Kind.ANY) for variable in loop.variables}
+        return loop.target, emitter.compute(loop.elements, "each({})"), unknown
+    count = emitter.pieces.value(emitter.result(loop.count)).code
+    match loop.count:
+        case ir.Constant(int(turns)):
+            return "_", emitter.code.assign(f"range({turns})"), [turns]
+        case ir.Between(origin) if site := emitter.program.site_of.get(origin):
+            return "_", emitter.code.assign(f"range({count})"), emitter.program.elements[site]
+    emitter.mark(loop.at)
+    return "_", emitter.code.assign(f"times({count})"), unknown
+
+
+def _listed(emitter: Emitter, piece: Piece, values: str, kind: Kind) -> Piece:
+    if kind is Kind.ANY:
+        emitter.code.add(f"measured({values})")
+    return evolve(piece, value=Value(values, Kind.ANY))

@@ -1,0 +1,88 @@
+"""The compiler's stages, in order.
+
+source -> parse -> resolve and lower -> plan -> check    once for a spec: `analyse`
+       -> link                                           for each set of real examples
+       -> emit                                           for each kind of sampler
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from genc.compiler import ir
+from genc.compiler.checks import check
+from genc.compiler.environment import Environment, Real
+from genc.compiler.grammar import Grammar
+from genc.compiler.linking import link, survey
+from genc.compiler.loader import Loader, UnavailableError
+from genc.compiler.overrides import override_constants, read_overrides
+from genc.compiler.planning import read_adjustments, read_plan
+from genc.compiler.plans.plan import Plan
+from genc.compiler.program import Program
+from genc.compiler.resolving import resolve
+from genc.dsl import syntax
+from genc.dsl.diagnostics import Diagnostic, GencError, did_you_mean, error, in_order
+from genc.dsl.parser import parse_what_parses
+from genc.dsl.source import Location, Source
+
+
+@frozen(eq=False)
+class Compiled:
+    source: Source
+    overrides: tuple[str, ...]
+    grammar: Grammar = field(repr=False)
+    plan: Plan = field(repr=False)
+    settings: Mapping[str, syntax.Entry] = field(repr=False)
+    """Every override in force, those of the spec's `set` block included."""
+    adjustments: Mapping[str, ir.Expression] = field(repr=False)
+
+    @property
+    def path(self) -> Path:
+        return Path(self.source.name)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return [d for d in in_order(self.grammar.diagnostics) if d.severity == "warning"]
+
+    def survey(self, real: Real | None = None) -> list[Diagnostic]:
+        """Every diagnostic so far, and those that linking can find in spite of them."""
+        environment = Environment(self.grammar, real or _unavailable)
+        return in_order([*self.grammar.diagnostics, *survey(environment, self.adjustments)])
+
+    def link(self, real: Real, rule: str = "start") -> Program:
+        """`real` gives the training examples; it is called only if the rule needs them."""
+        return link(Environment(self.grammar, real), self._start(rule), self.adjustments)
+
+    def _start(self, name: str) -> ir.Symbol:
+        rules = {name: s for name, s in self.grammar.main.names.items() if s.kind == "rule"}
+        if name not in rules:
+            fix = did_you_mean(name, rules) or 'sampling starts at a rule: `start = "hello"`'
+            raise error("no-start", f"there is no rule `{name}`", Location(self.source, 0, 0), fix)
+        if self.grammar.signatures[rules[name]]:
+            message = f"sampling cannot start at `{name}`, which has parameters"
+            raise error("no-start", message, rules[name].at, "call it from a rule that has none")
+        return rules[name]
+
+
+def analyse(source: Source, loader: Loader, overrides: Sequence[str] = ()) -> Compiled:
+    """Go as far as the spec's mistakes allow. They are left in `grammar.diagnostics`."""
+    grammar = resolve(parse_what_parses(source), loader)
+    settings = read_overrides(overrides, grammar)
+    override_constants(settings, grammar)
+    plan = read_plan(grammar, settings)
+    adjustments = read_adjustments(grammar)
+    check(grammar)
+    return Compiled(source, tuple(overrides), grammar, plan, settings, adjustments)
+
+
+def compile_spec(source: Source, loader: Loader, overrides: Sequence[str] = ()) -> Compiled:
+    compiled = analyse(source, loader, overrides)
+    if compiled.grammar.has_errors:
+        raise GencError(*(d for d in compiled.survey() if d.severity == "error"))
+    return compiled
+
+
+def _unavailable() -> Any:
+    raise UnavailableError

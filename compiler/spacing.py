@@ -1,0 +1,97 @@
+"""Where spaces go between items and around empty holes. `shapes.py` decides this early."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from genc.compiler.example import Span
+
+Spans = tuple[Span, ...]
+Wording = tuple[str, Spans]
+
+# Han, kana, their punctuation, and full-width forms.
+_UNSPACED = (
+    "\u2e80-\u2fdf\u3000-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+    "\uff01-\uff9f\uffe0-\uffe6\U00020000-\U000323af"
+)
+_SPACELESS = rf"\s{_UNSPACED}"
+_TIGHT_START = re.compile(
+    rf"[{_SPACELESS},;:!?)\]%]|\.(?![0-9])|(?:'s|n't)(?![^\W{_UNSPACED}])"
+).match
+_TIGHT_END = re.compile(rf"[{_SPACELESS}(\[$]").match
+_ASCII = [chr(point) for point in range(128)]
+_SPACED_ENDS = frozenset(c for c in _ASCII if not _TIGHT_END(c))
+_SPACED_STARTS = frozenset(c for c in _ASCII if not _TIGHT_START(c)) - set("'n")
+
+UNSETTLED = frozenset({".", "'", "'s", "n", "n'", "n't"})
+"""Texts for which `starts_tight` can change when more text is glued to their end."""
+
+WORD = re.compile(rf"[{_UNSPACED}](?<!\s)|[^{_SPACELESS}]+")
+"""One word; in a script without spaces, one character."""
+
+
+def starts_tight(text: str) -> bool:
+    return text[0] not in _SPACED_STARTS and _TIGHT_START(text) is not None
+
+
+def ends_tight(text: str) -> bool:
+    return text[-1] not in _SPACED_ENDS and _TIGHT_END(text[-1]) is not None
+
+
+def gap(left: str, right: str) -> str:
+    """What stands between two items."""
+    if not (left and right):
+        return ""
+    if left[-1] in _SPACED_ENDS and right[0] in _SPACED_STARTS:
+        return " "
+    return "" if ends_tight(left) or starts_tight(right) else " "
+
+
+def join(texts: Iterable[str]) -> str:
+    parts, last = [], ""
+    for text in texts:
+        if text:
+            parts.append(gap(last, text) + text)
+            last = text
+    return "".join(parts)
+
+
+def join_spanned(items: Iterable[Wording]) -> Wording:
+    parts, last, length = [], "", 0
+    spans: list[Span] = []
+    for text, own_spans in items:
+        if text:
+            parts.append(gap(last, text) + text)
+            last, length = text, length + len(parts[-1])
+            if own_spans:
+                spans += shift(own_spans, length - len(text))
+    return "".join(parts), tuple(spans)
+
+
+def fill(parts: Sequence[str | Wording]) -> Wording:
+    """A template from its own text and its holes. A space next to an empty hole may go."""
+    text, after_empty, spare_space = "", False, False
+    spans: list[Span] = []
+    for part in parts:
+        if isinstance(part, str):
+            if after_empty and spare_space and starts_tight(part):
+                text = text[:-1]
+            elif after_empty and (not text or ends_tight(text)):
+                part = part.removeprefix(" ")
+            text += part
+            after_empty, spare_space = False, part.endswith(" ")
+        elif part[0]:
+            spans += shift(part[1], len(text))
+            text += part[0]
+            after_empty = spare_space = False
+        else:
+            after_empty = True
+    return text[:-1] if after_empty and spare_space else text, tuple(spans)
+
+
+def shift(spans: Spans, offset: int) -> Spans:
+    if not (spans and offset):
+        return spans
+    if len(spans) == 1:
+        span = spans[0]
+        return (Span(span.start + offset, span.end + offset, span.label),)
+    return tuple([Span(span.start + offset, span.end + offset, span.label) for span in spans])

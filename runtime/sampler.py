@@ -1,0 +1,147 @@
+"""Runs a program: binds its emitted code to weights and to a source of chance."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from itertools import compress
+from math import exp
+from operator import mul
+
+from genc.compiler.emitter import Mode, stream_name
+from genc.compiler.emitting import emit
+from genc.compiler.example import Seeds, Step, Traced, Uniform
+from genc.compiler.program import Program
+from genc.compiler.sites import Matrix, Site, Weights
+from genc.dsl.diagnostics import GencError, error
+from genc.runtime.chance import Chance, Pseudorandom
+
+_MOST_REMEMBERED = 16_384
+
+
+class SamplingError(GencError):
+    """Drawing an example failed, after `drawn` others had been drawn from the same seed."""
+
+    drawn: int = 0
+
+
+class Sampler:
+    """Without `traced`, examples have no `trace`. With `observed`, traces also hold `Event`s."""
+
+    def __init__(self, program: Program, traced: bool = True, observed: bool = False) -> None:
+        self.program = program
+        self._mode: Mode = "observed" if observed else "traced" if traced else "plain"
+        self._environment = program.environment.fork()
+        self._trace: list[Step] = []
+        self._seeds: list[float] = []
+        self._random = Pseudorandom()
+        self._weights = program.written
+        emitted = emit(program, self._mode)
+        self._environment.names |= emitted.names | {"T": self._trace, "sow": self._sow}
+        exec(emitted.code, self._environment.names)
+        self._bind(self._random)
+
+    @property
+    def weights(self) -> Weights:
+        return self._weights
+
+    def set_weights(self, weights: Weights) -> None:
+        self._weights = weights
+        self._bind(self._random)
+
+    def draw(self, count: int, seed: int | str) -> list[Traced]:
+        """The first `count` examples from this seed, under the current weights."""
+        if self._chance is not self._random:
+            self._bind(self._random)
+        self._random.seed(seed)
+        with _seeded_python(seed) if self.program.grammar.modules.helpers else nullcontext():
+            return self._run(count)
+
+    def draw_with(self, chance: Chance) -> Traced:
+        """One example, whose choices `chance` makes."""
+        self._bind(chance)
+        return self._run(1)[0]
+
+    def _run(self, count: int) -> list[Traced]:
+        examples: list[Traced] = []
+        self._trace.clear()
+        try:
+            self._environment.names["draw"](count, examples)
+        except Exception as exception:
+            failure = SamplingError(
+                *self._environment.failure(exception, self.program.start.at).args
+            )
+            failure.drawn = len(examples)
+            raise failure from None
+        return examples
+
+    def _bind(self, chance: Chance) -> None:
+        self._chance = chance
+        names = self._environment.names
+        names["below"] = chance.below if self._mode == "plain" else self._traced_below
+        for site in self.program.sites:
+            streams = partial(self._stream, site, self._weights.odds[site.slice])
+            names[stream_name(site)] = _ByFactors(streams) if site.weighed else streams(None)
+
+    def _stream(
+        self, site: Site, odds: Sequence[float], factors: Sequence[float] | None
+    ) -> Iterator[int]:
+        if factors:
+            odds = list(map(mul, odds, factors))
+            if not any(odds):
+                message = "no alternative is left: each has a false guard or a weight of 0"
+                raise error("no-alternative", message, fix="add one marked `else`")
+        if site.by:
+            return iter(partial(self._tilted, site, odds, self._weights.slopes[site.name]), None)
+        return self._chance.choices(odds)
+
+    def _tilted(self, site: Site, odds: Sequence[float], slopes: Matrix) -> int:
+        seeds = [self._seeds[coordinate] for coordinate in site.by]
+        logits = [sum(map(mul, row, seeds)) for row in slopes]
+        top = max(compress(logits, odds))
+        tilted = [odd and odd * exp(logit - top) for odd, logit in zip(odds, logits, strict=True)]
+        return next(self._chance.choices(tilted))
+
+    def _traced_below(self, count: int) -> int:
+        choice = self._chance.below(count)
+        self._trace.append(Uniform(choice, count))
+        return choice
+
+    def _sow(self) -> None:
+        self._seeds = []
+        for (symbol, seed), gaussian in zip(
+            self.program.seed_of.items(), self._weights.gaussians, strict=True
+        ):
+            noise = [self._chance.normal() for _ in range(seed.size)]
+            value = [
+                mean + sum(map(mul, row, noise))
+                for mean, row in zip(gaussian.mean, gaussian.scale, strict=True)
+            ]
+            self._environment.names[symbol.code] = value[0] if seed.scalar else value
+            self._seeds += value
+        if self._mode != "plain":
+            self._trace.append(Seeds(self._seeds))
+
+
+class _ByFactors(dict[Sequence[float], Iterator[int]]):
+    """A weighed site's stream for each set of factors. Guards give the same few again and again."""
+
+    def __init__(self, stream: Callable[[Sequence[float]], Iterator[int]]) -> None:
+        self._stream = stream
+
+    def __missing__(self, factors: Sequence[float]) -> Iterator[int]:
+        if len(self) * len(factors) > _MOST_REMEMBERED:
+            self.clear()
+        stream = self[factors] = self._stream(factors)
+        return stream
+
+
+@contextmanager
+def _seeded_python(seed: int | str) -> Iterator[None]:
+    """Helpers that use the `random` module follow the seed, and leave its state as it was."""
+    state = random.getstate()
+    random.seed(f"helpers/{seed}")
+    try:
+        yield
+    finally:
+        random.setstate(state)
