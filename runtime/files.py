@@ -1,6 +1,7 @@
 """Reading and writing users' files."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from genc.dsl import limits
 from genc.dsl.diagnostics import did_you_mean, error
 from genc.dsl.source import Location, Source
+
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def read_bytes(path: Path, at: Location | None = None) -> bytes:
@@ -38,6 +41,12 @@ def read_source(path: Path, at: Location | None = None) -> Source:
         place = Location(source, start, start + 1)
         raise error("not-utf8", "this file is not UTF-8", place, "save it as UTF-8") from None
     return Source(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def unfenced(source: Source) -> Source:
+    """Data copied from a chat comes in a Markdown code block. Its lines keep their numbers."""
+    fenced = _FENCED.fullmatch(source.text)
+    return Source(source.name, fenced[1] + fenced[2]) if fenced else source
 
 
 @contextmanager

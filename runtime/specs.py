@@ -20,23 +20,27 @@ from genc.compiler.pipeline import Compiled, compile_spec
 from genc.compiler.program import Program
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location, Source
-from genc.runtime.files import read_source
+from genc.runtime.files import read_source, unfenced
 
 
 @frozen
 class DiskLoader:
     runs_python: bool = True
+    opened: set[Path] = field(factory=set)
+    """Every file read so far, which a resumed run must find unchanged."""
     _modules: dict[Path, ModuleType] = field(factory=dict)
 
     def identity(self, path: Path) -> Path:
         return Path(os.path.realpath(path)) if "\0" not in str(path) else path
 
     def source(self, path: Path, at: Location | None) -> Source:
-        return read_source(path, at)
+        self.opened.add(path)
+        return unfenced(read_source(path, at))
 
     def rows(self, path: Path) -> list[dict[str, Any]]:
         from genc.runtime.data.tables import read_rows
 
+        self.opened.add(path)
         return read_rows(path)
 
     def standard_library(self) -> dict[str, Path]:

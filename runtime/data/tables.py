@@ -1,6 +1,5 @@
 """Opening a data file by its suffix, and the `rows` built-in."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from genc.runtime.data.formats.delimited import read_csv, read_tsv
 from genc.runtime.data.formats.jsonl import read_json
 from genc.runtime.data.formats.parquet import read_parquet
 from genc.runtime.data.table import Row, Table
-from genc.runtime.files import read_source
+from genc.runtime.files import read_source, unfenced
 
 _TEXT_READERS: dict[str, Callable[[Source], Table]] = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json),
@@ -20,7 +19,6 @@ _TEXT_READERS: dict[str, Callable[[Source], Table]] = {
     ".csv": read_csv,
     ".tsv": read_tsv,
 }
-_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def read_table(path: Path, at: Location | None = None) -> Table:
@@ -42,9 +40,3 @@ def read_rows(path: Path, at: Location | None = None) -> list[Row]:
     names = list(table.rows[0])
     columns = [column_values([row[name] for row in table.rows], table.separator) for name in names]
     return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-def unfenced(source: Source) -> Source:
-    """Data copied from a chat comes in a Markdown code block. Its lines keep their numbers."""
-    fenced = _FENCED.fullmatch(source.text)
-    return Source(source.name, fenced[1] + fenced[2]) if fenced else source

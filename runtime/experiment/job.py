@@ -9,12 +9,11 @@ from msgspec import Struct, json
 
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Source
-from genc.runtime.data.splits import load_splits, task_of
+from genc.runtime.data.splits import task_of
 from genc.runtime.experiment.folder import write_bytes
-from genc.runtime.experiment.points import fingerprint
+from genc.runtime.experiment.points import prepare
 from genc.runtime.experiment.result import Result, describe
 from genc.runtime.learning.outcome import Progress
-from genc.runtime.specs import compile_text
 from genc.runtime.tasks import get_task
 
 _SECONDS_BETWEEN_POSTS = 0.2
@@ -80,11 +79,11 @@ def _train(job: Job) -> None:
     from genc.runtime.learning.arm import train_arm
     from genc.runtime.models import save_model
 
-    compiled = compile_text(job.source, job.overrides)
-    splits = load_splits(compiled, job.repeat)
-    if fingerprint(compiled, splits) != job.fingerprint:
+    repeat = prepare(job.source, job.overrides, job.repeat)
+    compiled, splits = repeat.compiled, repeat.splits
+    if repeat.fingerprint != job.fingerprint:
         message = "the data, or a file that the spec uses, is not what it was when the run began"
-        fix = "restore it and add --resume; a Python helper must always give the same result"
+        fix = "restore it and add --resume; a helper that makes real data must use `random`"
         raise error("run-changed", message, fix=fix)
     job.folder.mkdir(parents=True, exist_ok=True)
     post = _Poster(job)

@@ -1,6 +1,7 @@
 """The points of an experiment, each checked before any of them trains."""
 
 import re
+from collections.abc import Sequence
 from hashlib import sha256
 from itertools import product
 from math import prod
@@ -8,14 +9,15 @@ from math import prod
 from attrs import frozen
 from msgspec import json
 
-from genc.compiler.example import Example
-from genc.compiler.pipeline import Compiled
+from genc.compiler.pipeline import Compiled, compile_spec
 from genc.dsl.diagnostics import error
+from genc.dsl.source import Source
 from genc.runtime.data.splits import Splits, load_splits, task_of
 from genc.runtime.experiment.summary import label
+from genc.runtime.files import read_bytes
+from genc.runtime.learning.audit import Audit
 from genc.runtime.sampler import Sampler
-from genc.runtime.specs import compile_text
-from genc.runtime.tasks import get_task
+from genc.runtime.specs import DiskLoader, compile_text
 
 MOST_POINTS = 1000
 _TRIAL_EXAMPLES = 200
@@ -32,6 +34,14 @@ class Point:
     """One per repeat."""
 
 
+@frozen
+class Repeat:
+    compiled: Compiled
+    splits: Splits
+    fingerprint: str
+    """A digest of the data and of the files that the spec uses."""
+
+
 def plan_points(compiled: Compiled) -> list[Point]:
     """Reads all data and tries the generator, so that mistakes show at once."""
     grid = _grid(compiled)
@@ -43,14 +53,16 @@ def plan_points(compiled: Compiled) -> list[Point]:
     ]
 
 
-def fingerprint(compiled: Compiled, splits: Splits) -> str:
-    """A digest of all that decides one repeat's results: the spec, its files and the data."""
-    program = compiled.link(lambda: splits.train)
-    generated = Sampler(program, traced=False).draw(_TRIAL_EXAMPLES, "trial")
-    _check_fit(compiled, generated)
-    options = [list(site.options) for site in program.sites]
-    parts = compiled.source.text, compiled.overrides, splits, program.written, options, generated
-    return sha256(json.encode(parts, enc_hook=str)).hexdigest()
+def prepare(source: Source, overrides: Sequence[str], repeat: int) -> Repeat:
+    """Loads one repeat afresh, in the same way before the run and in each of its jobs."""
+    loader = DiskLoader()
+    compiled = compile_spec(source, loader, overrides)
+    splits = load_splits(compiled, repeat)
+    # Linking and drawing open the lexicons, and show a generator that does not fit the task.
+    generated = Sampler(compiled.link(lambda: splits.train)).draw(_TRIAL_EXAMPLES, "trial")
+    Audit(task_of(compiled), test=()).require_fit(generated)
+    files = sorted({sha256(read_bytes(path)).hexdigest() for path in loader.opened})
+    return Repeat(compiled, splits, sha256(json.encode([splits, files], enc_hook=str)).hexdigest())
 
 
 def _grid(compiled: Compiled) -> list[dict[str, str]]:
@@ -70,19 +82,10 @@ def _with(compiled: Compiled, settings: dict[str, str]) -> Compiled:
 
 def _point(name: str, settings: dict[str, str], compiled: Compiled) -> Point:
     repeats = range(compiled.plan.train.repeats)
-    fingerprints = [fingerprint(compiled, load_splits(compiled, repeat)) for repeat in repeats]
+    fingerprints = [prepare(compiled.source, compiled.overrides, n).fingerprint for n in repeats]
     return Point(name, settings, compiled, fingerprints)
 
 
 def _folder_name(number: int, count: int, settings: dict[str, str]) -> str:
     words = re.sub(r"[^\w.=-]+", "_", label(settings).replace('"', ""), flags=re.ASCII)
     return f"{number:0{len(str(count))}}-{words[:80]}".rstrip("._")
-
-
-def _check_fit(compiled: Compiled, generated: list[Example]) -> None:
-    task = task_of(compiled)
-    misfit = get_task(task).misfit
-    for example in generated:
-        if reason := misfit(example):
-            message = f"the generated {example.text!r:.80} does not fit the task: {reason}"
-            raise error("misfit", message, task.at(), "change the grammar, or the kind of the task")
