@@ -53,9 +53,9 @@ class Compiled:
 
     def link(self, real: Real, rule: str = "start") -> Program:
         """`real` gives the training examples; it is called only if the rule needs them."""
-        return link(Environment(self.grammar, real), self._start(rule), self.adjustments)
+        return link(Environment(self.grammar, real), self.start(rule), self.adjustments)
 
-    def _start(self, name: str) -> ir.Symbol:
+    def start(self, name: str = "start") -> ir.Symbol:
         rules = {name: s for name, s in self.grammar.main.names.items() if s.kind == "rule"}
         if name not in rules:
             fix = did_you_mean(name, rules) or 'sampling starts at a rule: `start = "hello"`'

@@ -8,11 +8,13 @@ from operator import mul
 from random import Random
 from typing import Protocol
 
+from genc.compiler.sites import Site
+
 _SEARCHED_WHOLE = 256
 
 
 class Chance(Protocol):
-    def choices(self, odds: Sequence[float]) -> Iterator[int]:
+    def choices(self, site: Site, odds: Sequence[float]) -> Iterator[int]:
         """Endless draws of an index. At least one of the odds is positive."""
 
     def below(self, count: int) -> int: ...
@@ -33,7 +35,7 @@ class Pseudorandom:
     def seed(self, seed: int | str) -> None:
         self._random.seed(str(seed))  # As a number, -1 would give the stream of 1.
 
-    def choices(self, odds: Sequence[float]) -> Iterator[int]:
+    def choices(self, site: Site, odds: Sequence[float]) -> Iterator[int]:
         if odds.count(odds[0]) == len(odds):
             return map(floor, map(mul, repeat(float(len(odds))), self._uniform))
         sums = list(accumulate(odds))

@@ -12,7 +12,7 @@ from genc.compiler.emitter import Mode, stream_name
 from genc.compiler.emitting import emit
 from genc.compiler.example import Seeds, Step, Traced, Uniform
 from genc.compiler.program import Program
-from genc.compiler.sites import Matrix, Site, Weights
+from genc.compiler.sites import Site, Weights
 from genc.dsl.diagnostics import GencError, error
 from genc.runtime.chance import Chance, Pseudorandom
 
@@ -80,27 +80,14 @@ class Sampler:
         names = self._environment.names
         names["below"] = chance.below if self._mode == "plain" else self._traced_below
         for site in self.program.sites:
-            streams = partial(self._stream, site, self._weights.odds[site.slice])
-            names[stream_name(site)] = _ByFactors(streams) if site.weighed else streams(None)
+            stream = partial(self._stream, site)
+            names[stream_name(site)] = _ByFactors(stream) if site.weighed else stream(None)
 
-    def _stream(
-        self, site: Site, odds: Sequence[float], factors: Sequence[float] | None
-    ) -> Iterator[int]:
-        if factors:
-            odds = list(map(mul, odds, factors))
-            if not any(odds):
-                message = "no alternative is left: each has a false guard or a weight of 0"
-                raise error("no-alternative", message, fix="add one marked `else`")
-        if site.by:
-            return iter(partial(self._tilted, site, odds, self._weights.slopes[site.name]), None)
-        return self._chance.choices(odds)
+    def _stream(self, site: Site, factors: Sequence[float] | None) -> Iterator[int]:
+        def under_current_seeds() -> Iterator[int]:
+            return self._chance.choices(site, odds_at(site, self._weights, factors, self._seeds))
 
-    def _tilted(self, site: Site, odds: Sequence[float], slopes: Matrix) -> int:
-        seeds = [self._seeds[coordinate] for coordinate in site.by]
-        logits = [sum(map(mul, row, seeds)) for row in slopes]
-        top = max(compress(logits, odds))
-        tilted = [odd and odd * exp(logit - top) for odd, logit in zip(odds, logits, strict=True)]
-        return next(self._chance.choices(tilted))
+        return map(next, iter(under_current_seeds, None)) if site.by else under_current_seeds()
 
     def _traced_below(self, count: int) -> int:
         choice = self._chance.below(count)
@@ -121,6 +108,24 @@ class Sampler:
             self._seeds += value
         if self._mode != "plain":
             self._trace.append(Seeds(self._seeds))
+
+
+def odds_at(
+    site: Site, weights: Weights, factors: Sequence[float] | None, seeds: Sequence[float]
+) -> Sequence[float]:
+    """The odds of a site's options in one draw."""
+    odds = weights.odds[site.slice]
+    if factors:
+        odds = list(map(mul, odds, factors))
+        if not any(odds):
+            message = "no alternative is left: each has a false guard or a weight of 0"
+            raise error("no-alternative", message, fix="add one marked `else`")
+    if site.by:
+        coordinates = [seeds[coordinate] for coordinate in site.by]
+        logits = [sum(map(mul, row, coordinates)) for row in weights.slopes[site.name]]
+        top = max(compress(logits, odds))
+        odds = [odd and odd * exp(logit - top) for odd, logit in zip(odds, logits, strict=True)]
+    return odds
 
 
 class _ByFactors(dict[Sequence[float], Iterator[int]]):

@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.resources import files
 from pathlib import Path
@@ -70,13 +71,13 @@ def compile_text(source: Source, overrides: Sequence[str] = (), python: bool = T
 
 def link_program(compiled: Compiled, rule: str = "start") -> Program:
     """The program of the first repeat. Real data is read only if the rule uses it."""
+    return compiled.link(partial(training_examples, compiled), rule)
 
-    def train() -> Sequence[Example]:
-        from genc.runtime.data.splits import load_train
 
-        return load_train(compiled)
+def training_examples(compiled: Compiled) -> Sequence[Example]:
+    from genc.runtime.data.splits import load_train  # Most grammars start without it.
 
-    return compiled.link(train, rule)
+    return load_train(compiled)
 
 
 def import_file(path: Path) -> ModuleType:

@@ -6,6 +6,7 @@ It comes in blocks that are each seeded once, so that any worker can draw any bl
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import chain
 from itertools import count as count_up
 
 from attrs import evolve, frozen
@@ -14,6 +15,7 @@ from genc.compiler.example import Example, Traced
 from genc.compiler.pipeline import Compiled
 from genc.dsl.diagnostics import GencError, Note
 from genc.runtime.sampler import Sampler, SamplingError
+from genc.runtime.specs import link_program
 
 BLOCK = 500
 _FEWEST_REPEATS = 20_000
@@ -39,6 +41,9 @@ class Stream:
         """The first `count` examples, or all."""
         return (self.block(number, size) for number, size in block_sizes(count))
 
+    def __iter__(self) -> Iterator[Traced]:
+        return chain.from_iterable(self.blocks())
+
     def take(self, count: int) -> list[Traced]:
         examples = []
         for block in self.blocks(count):
@@ -62,6 +67,11 @@ class Stream:
         if self.rule != "start":
             words += ["--rule", self.rule]
         return shlex.join([*words, *(f"--set={text}" for text in self.compiled.overrides)])
+
+
+def open_stream(compiled: Compiled, seed: int | str, rule: str, observed: bool = False) -> Stream:
+    sampler = Sampler(link_program(compiled, rule), traced=False, observed=observed)
+    return Stream(compiled, sampler, seed, rule)
 
 
 def block_sizes(count: int | None) -> Iterator[tuple[int, int]]:

@@ -7,6 +7,10 @@ from pathlib import Path
 def add_spec(parser: ArgumentParser) -> None:
     """`arguments.spec` and `arguments.overrides`"""
     parser.add_argument("spec", type=Path, metavar="SPEC", help="a .gen file")
+    add_overrides(parser)
+
+
+def add_overrides(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         dest="overrides",

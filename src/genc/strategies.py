@@ -1,0 +1,104 @@
+"""A Hypothesis strategy for a spec's examples, to property-test a simulator."""
+
+import math
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from os import PathLike
+
+from hypothesis import strategies as st
+
+from genc.compiler import ir
+from genc.compiler.example import Traced
+from genc.compiler.graphs import reachable
+from genc.compiler.program import Program
+from genc.compiler.sites import Site
+from genc.runtime.chance import Pseudorandom
+from genc.runtime.sampler import Sampler
+from genc.spec import Spec, load
+
+# Hypothesis makes only so many choices. The rest of a large example, or of a `where` that keeps
+# failing on the simplest values, follows from one more.
+_MOST_CHOICES = 300
+_SLOTS = 32
+
+
+def examples(spec: Spec | str | PathLike[str], rule: str = "start") -> st.SearchStrategy[Traced]:
+    """Examples that shrink to fewer words, earlier alternatives and numbers nearer zero."""
+    program = (spec if isinstance(spec, Spec) else load(spec)).program_at(rule)
+    sampler, orders = Sampler(program), _simplest_first(program)
+
+    @st.composite
+    def example(draw: st.DrawFn) -> Traced:
+        return sampler.draw_with(_Drawn(draw, orders))
+
+    return example()
+
+
+class _Drawn:
+    """Chance, as Hypothesis draws it: the smaller its integers, the simpler the example."""
+
+    def __init__(self, draw: st.DrawFn, orders: dict[Site, list[int]]) -> None:
+        self._draw, self._orders = draw, orders
+        self._made = 0
+        self._rest = Pseudorandom()
+
+    def choices(self, site: Site, odds: Sequence[float]) -> Iterator[int]:
+        # An option fills slots by its weight, so that recursion ends as often as it was written to.
+        options, total = [i for i in self._orders[site] if odds[i]], sum(odds)
+        is_even = len({odds[i] for i in options}) == 1
+        ends = list(
+            accumulate(1 if is_even else math.ceil(_SLOTS * odds[i] / total) for i in options)
+        )
+        while True:
+            yield options[bisect(ends, self.below(ends[-1]))]
+
+    def below(self, count: int) -> int:
+        self._made += 1
+        if self._made <= _MOST_CHOICES:
+            return self._draw(st.integers(0, count - 1))
+        if self._made == _MOST_CHOICES + 1:
+            self._rest.seed(self._draw(st.integers(0, 2**32)))
+        return self._rest.below(count)
+
+    def normal(self) -> float:
+        return self._draw(st.floats(-4, 4))
+
+
+def _simplest_first(program: Program) -> dict[Site, list[int]]:
+    rules = [program.grammar.rules[s] for s in reachable([program.start], program.grammar.callees)]
+    fewest, before = dict[ir.Symbol, float](), None
+    while fewest != before:
+        before = dict(fewest)
+        for rule in reversed(rules):
+            fewest[rule.symbol] = _fewest_words(rule.body, fewest)
+    sizes: dict[Site, list[float]] = {
+        site: [
+            abs(x) if type(x) is int else len(o.split())
+            for x, o in zip(xs, site.options, strict=True)
+        ]
+        for site, xs in program.elements.items()
+    }
+    for part in (part for rule in rules for part in ir.walk(rule.body)):
+        if isinstance(part, ir.Choice):
+            sizes[program.site_of[part.origin]] = [
+                _fewest_words(b, fewest) for b in ir.children(part)
+            ]
+    return {site: sorted(range(site.size), key=own.__getitem__) for site, own in sizes.items()}
+
+
+def _fewest_words(part: ir.Part, fewest: dict[ir.Symbol, float]) -> float:
+    """Roughly. A call counts for a little, so that recursion is never the simplest way."""
+    inside = [_fewest_words(child, fewest) for child in ir.children(part)]
+    match part:
+        case ir.Text():
+            return len(part.text.split())
+        case ir.Call():
+            return 0.01 + fewest.get(part.rule, math.inf)
+        case ir.Choice():
+            return min(inside)
+        case ir.Sequence():
+            return sum(inside[: len(part.steps)])
+        case ir.Repeat() | ir.Each():
+            return 1
+    return sum(inside) if inside else 1
