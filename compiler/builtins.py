@@ -106,7 +106,8 @@ def _text(x: Any, wording: Wording | None = None, /) -> str:
 
 @builtin
 def _pieces(x: Any, wording: Wording | None = None, /) -> list[dict[str, str | None]]:
-    if isinstance(x, dict) and {"text", "spans"} <= x.keys() and not (wording and wording[1]):
+    is_example = isinstance(x, dict) and {"text", "spans"} <= x.keys()
+    if is_example and wording in (None, (x["text"], ())):
         text, spans = x["text"], [(s["start"], s["end"], s["label"]) for s in x["spans"]]
     else:
         text = _text(x, wording)

@@ -38,7 +38,7 @@ def translate(
     translator = _Translator(scope, scope, draw)
     code = translator.hole(expr) if isinstance(expr, syntax.Hole) else translator.code(expr)
     return ir.Expression(
-        code, expr.at, tuple(translator.uses), translator.is_closed, translator.is_broken
+        code, expr.at, tuple(translator.uses), tuple(translator.reads), translator.is_broken
     )
 
 
@@ -61,7 +61,7 @@ class _Translator:
     scope: Scope
     draw: Draw | None
     uses: dict[ir.Symbol, None] = field(factory=dict)
-    is_closed: bool = True
+    reads: dict[ir.Variable, None] = field(factory=dict)
     is_broken: bool = False
 
     def code(self, expr: syntax.Expr) -> str:
@@ -184,7 +184,8 @@ class _Translator:
     def _name(self, name: syntax.Name) -> str:
         found = self.scope.find(name)
         if isinstance(found, ir.Variable):
-            self.is_closed &= self.outer.peek(name.name) is not found
+            if self.outer.peek(name.name) is found:
+                self.reads[found] = None
             found.value_used = True
             return found.code
         if found and found.kind in ("constant", "seed"):
@@ -198,7 +199,7 @@ class _Translator:
         return self._broken()
 
     def _read(self, variable: ir.Variable) -> str:
-        self.is_closed, variable.value_used = False, True
+        self.reads[variable], variable.value_used = None, True
         return variable.code
 
     def _use(self, symbol: ir.Symbol) -> str:

@@ -46,9 +46,13 @@ class Expression:
     code: str
     at: Location = field(repr=False)
     uses: tuple[Symbol, ...] = ()
-    is_closed: bool = True
-    """Whether it reads no bound name."""
+    reads: tuple[Variable, ...] = ()
+    """The names that it reads and that are bound outside it."""
     is_broken: bool = False
+
+    @property
+    def is_closed(self) -> bool:
+        return not self.reads
 
 
 @frozen(eq=False)

@@ -64,7 +64,7 @@ def _define(symbol: ir.Symbol, definition: Named, scope: Scope) -> None:
             cost = 1 + len(body.code) // 100
             code = f"({grammar.mark(symbol.at)}lambda {parameters}: spend({cost}) or {body.code})"
             is_broken = body.is_broken or len(scope.variables) < len(definition.parameters)
-            grammar.values[symbol] = evolve(body, code=code, is_closed=True, is_broken=is_broken)
+            grammar.values[symbol] = evolve(body, code=code, reads=(), is_broken=is_broken)
         case syntax.Seed(distribution=distribution):
             name, arguments = scope.module.prefix + symbol.name, _normal(distribution, scope)
             grammar.seeds[symbol] = SeedDefinition(

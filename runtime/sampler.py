@@ -59,7 +59,8 @@ class Sampler:
 
     def draw_with(self, chance: Chance) -> Traced:
         """One example, whose choices `chance` makes."""
-        self._bind(chance)
+        if chance is not self._chance:
+            self._bind(chance)
         return self._run(1)[0]
 
     def _run(self, count: int) -> list[Traced]:
