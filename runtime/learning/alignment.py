@@ -18,8 +18,6 @@ DAMPING = 0.1
 REACH = 0.03
 """The finite difference's step, per parameter, as a share of the learning rate."""
 
-Q = 0.0
-
 
 def alignments(learner: Learner, held_out: Sequence[Example], batch: Sequence[Example]) -> Tensor:
     """⟨∇θ loss(held out), P ∇θ loss(example)⟩ for each example, up to a positive factor.
@@ -44,8 +42,7 @@ def alignments(learner: Learner, held_out: Sequence[Example], batch: Sequence[Ex
 def _gradient(learner: Learner, examples: Sequence[Example]) -> Sequence[Tensor]:
     # cuDNN's recurrent layers have no backward pass outside training mode.
     with torch.backends.cudnn.flags(enabled=False):
-        logp = learner.model(learner.model.batch(examples))
-        total = (logp * (Q * logp / logp.mean().abs().clamp(min=1)).detach().exp()).sum()
+        total = learner.model(learner.model.batch(examples)).sum()
     return torch.autograd.grad(total, learner.parameters, materialize_grads=True)
 
 
@@ -56,3 +53,9 @@ def _preconditioned(learner: Learner, gradient: Sequence[Tensor]) -> list[Tensor
     direction = torch._foreach_div(list(gradient), torch._foreach_add(divisors, damping))
     size = float(torch.nn.utils.get_total_norm(direction)) / count**0.5
     return list(torch._foreach_mul(direction, REACH * learner.lr / max(size, 1e-20)))
+
+
+def standardised(rewards: Tensor) -> Tensor:
+    """Alignments have no natural scale, and theirs changes by orders of magnitude in a run."""
+    centred = rewards - rewards.mean()
+    return centred / centred.square().mean().sqrt().clamp(min=1e-30)

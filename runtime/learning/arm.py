@@ -12,7 +12,6 @@ from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.compiler.plans.plan import Plan
 from genc.compiler.plans.training import ARMS, Method
-from genc.compiler.program import Program
 from genc.runtime.data.splits import Splits, task_of
 from genc.runtime.learning.audit import Audit
 from genc.runtime.learning.blackbox import make_tuner
@@ -22,8 +21,8 @@ from genc.runtime.learning.loop import Training
 from genc.runtime.learning.outcome import Evaluation, Outcome, Progress, largest_moves
 from genc.runtime.learning.rules import RULES, Rule, Setting
 from genc.runtime.learning.selection import Selection
+from genc.runtime.learning.tuner import Tuner
 from genc.runtime.models import build_model
-from genc.runtime.sampler import Sampler
 
 __all__ = ["ARMS", "train_arm"]
 
@@ -67,23 +66,25 @@ def _prepare(compiled: Compiled, splits: Splits, arm: str, seed: str) -> Trainin
     plan, task = compiled.plan, task_of(compiled)
     program = compiled.link(lambda: splits.train)
     real = {"real": 1.0, "generated": 0.0}.get(arm, plan.train.real)
+    tuner = make_tuner(program, evolve(plan.tune, kind=method_of(arm, plan)), seed)
+    guide, judge = _uses_of_dev(splits, plan, seed)
     audit = Audit(task, splits.test or ())
-    generated = _survey(program, plan, seed) if real < 1 else []
+    if real < 1:
+        audit.require_fit(tuner.sampler.draw(plan.train.batch, seed))
+    kind = RULES[tuner.plan.kind] if real < 1 else Rule
+    rule = kind(Setting(tuner, task, splits.train, guide, real, seed))
+    generated = _survey(tuner, plan, seed) if real < 1 else []
     audit.require_fit(generated)
 
     torch.manual_seed(Random(seed).getrandbits(63))
     labelled = [*splits.train, *splits.dev] if plan.train.refit else splits.train
     learner = Learner(build_model(task, plan.model, labelled, generated), plan.train)
-    tuner = make_tuner(program, evolve(plan.tune, kind=method_of(arm, plan)), seed)
-    guide, judge = _uses_of_dev(splits, plan, seed)
-    kind = RULES[tuner.plan.kind] if real < 1 else Rule
-    rule = kind(Setting(tuner, learner, splits.train, guide, real, seed))
     return Training(rule, Selection(learner, audit.task, judge), audit, splits.dev)
 
 
-def _survey(program: Program, plan: Plan, seed: str) -> Sequence[Example]:
+def _survey(tuner: Tuner, plan: Plan, seed: str) -> Sequence[Example]:
     count = min(SURVEY_LIMIT, (plan.train.warmup + plan.train.steps) * plan.train.batch)
-    return Sampler(program).draw(count, f"{seed}/survey")
+    return tuner.sampler.draw(count, f"{seed}/survey")
 
 
 def _uses_of_dev(splits: Splits, plan: Plan, seed: str) -> tuple[list[Example], list[Example]]:

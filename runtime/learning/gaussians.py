@@ -28,6 +28,8 @@ class Gaussians:
             self.triangles[block, block] = torch.ones(seed.size, seed.size).tril().bool()
             free[block] = seed.learnt
         self.learnt = torch.cat([free, free.expand_as(self.scale)[self.triangles]])
+        diagonal = torch.eye(len(free), dtype=torch.bool)
+        self.widths = torch.cat([torch.zeros_like(free), diagonal[self.triangles]])
 
     @property
     def spread(self) -> Tensor:

@@ -59,7 +59,7 @@ class Training:
         dev: Sequence[Example],
     ) -> None:
         train, seed = rule.setting.train, rule.setting.seed
-        self.learner = rule.setting.learner
+        self.learner = selection.learner
         self.rule = rule
         self.selection = selection
         self.audit = audit
@@ -91,7 +91,7 @@ class Training:
         generated = self.audit(rule.tuner.sample(plan.batch - len(real)))
         log_likelihoods = self.learner.step([*real, *generated], schedule.pace(self.step))
         if self.step >= plan.warmup and (dev_is_held_out or not rule.uses_dev):
-            rule.tune(self.step - plan.warmup, generated, log_likelihoods[len(real) :])
+            rule.tune(self.learner, self.step - plan.warmup, generated, log_likelihoods[len(real) :])
 
         self.step += 1
         return -log_likelihoods.mean().item()

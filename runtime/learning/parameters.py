@@ -24,6 +24,10 @@ class Parameters:
         self.choices = Choices(program.sites, program.written, self.gaussians.spread)
         self.learnt = torch.cat([self.choices.learnt, self.gaussians.learnt])
         """False for what is `fixed`, has weight 0 or has no rival."""
+        self.slopes = torch.zeros_like(self.learnt)
+        self.slopes[len(program.written.odds) : len(self.choices.learnt)] = True
+        self.widths = torch.cat([torch.zeros_like(self.choices.learnt), self.gaussians.widths])
+        """True for the diagonal of the seeds' scale."""
 
     def zeros(self) -> Tensor:
         return torch.zeros(len(self.learnt), dtype=torch.float64)
@@ -45,13 +49,17 @@ class Parameters:
         return total
 
     def score(self, vector: Tensor, batch: Sequence[Traced], advantages: Tensor) -> Tensor:
-        """The score-function gradient: the mean of advantage · ∇γ log pγ(trace)."""
+        """The score-function gradient: the mean of advantage · ∇γ log pγ(trace).
+
+        Several rows of advantages give as many gradients.
+        """
         vector = vector.detach().requires_grad_()
         with torch.enable_grad():
-            objective = (advantages * self.log_probability(vector, batch)).mean()
-        if not objective.requires_grad:  # No example met a site or a seed.
-            return self.zeros()
-        return torch.autograd.grad(objective, vector)[0] * self.learnt
+            # The last term keeps the result differentiable where no example made a choice.
+            logs = self.log_probability(vector, batch) + 0 * vector.sum()
+        rows = advantages.dim() > 1
+        (total,) = torch.autograd.grad(logs, vector, advantages, is_grads_batched=rows)
+        return total * self.learnt / len(batch)
 
     def weights(self, vector: Tensor) -> Weights:
         of_choices, of_seeds = self.split(vector.detach())

@@ -2,6 +2,7 @@
 
 from genc.compiler.plans.training import Method
 from genc.runtime.learning.rules.align import Align
+from genc.runtime.learning.rules.auto import Auto
 from genc.runtime.learning.rules.genere import Genere
 from genc.runtime.learning.rules.realism import Realism
 from genc.runtime.learning.rules.rule import Rule, Setting
@@ -9,7 +10,7 @@ from genc.runtime.learning.rules.rule import Rule, Setting
 __all__ = ["RULES", "Rule", "Setting"]
 
 RULES: dict[Method, type[Rule]] = {
-    "auto": Align,
+    "auto": Auto,
     "align": Align,
     "genere": Genere,
     "blackbox": Genere,

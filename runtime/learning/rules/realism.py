@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from genc.compiler.example import Example, Traced
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.epochs import Epochs
+from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.rules.rule import Rule, Setting
 from genc.runtime.models.words import split
 
@@ -55,7 +56,9 @@ class Realism(Rule):
         self.critic = Critic()
         self.examples = Epochs(setting.train, f"{setting.seed}/critic")
 
-    def tune(self, step: int, generated: Sequence[Traced], log_likelihoods: Tensor) -> None:
+    def tune(
+        self, learner: Learner, step: int, generated: Sequence[Traced], log_likelihoods: Tensor
+    ) -> None:
         if generated:
             realness = self.critic.step(self.examples.take(len(generated)), generated)
             self.tuner.step(generated, log_likelihoods + self.tuner.plan.realism * realness)

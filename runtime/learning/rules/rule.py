@@ -7,6 +7,7 @@ from attrs import frozen
 from torch import Tensor
 
 from genc.compiler.example import Example, Traced
+from genc.compiler.plans.task import TaskPlan
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.tuner import Tuner
@@ -17,7 +18,7 @@ class Setting:
     """All that a rule may use. `guide` is the part of dev that it may steer by."""
 
     tuner: Tuner
-    learner: Learner
+    task: TaskPlan
     train: Sequence[Example]
     guide: Sequence[Example]
     real: float
@@ -28,6 +29,8 @@ class Rule:
     """The rule `none`, under which the generator stays as written. Others override `tune`."""
 
     uses_dev: ClassVar[bool] = False
+    may_give_up: ClassVar[bool] = False
+    """Whether the arm drops the generator if a model does better on dev without it."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -35,7 +38,9 @@ class Rule:
         self.real = setting.real
         """The share of real examples in a batch."""
 
-    def tune(self, step: int, generated: Sequence[Traced], log_likelihoods: Tensor) -> None:
+    def tune(
+        self, learner: Learner, step: int, generated: Sequence[Traced], log_likelihoods: Tensor
+    ) -> None:
         """Move the generator. The model has just taken step number `step`, on these examples."""
 
     def evidence(self) -> list[float] | None:

@@ -1,0 +1,65 @@
+"""An example of any task, as pairs of a cue in its input and an answer in its target."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import assert_never
+
+from genc.compiler.example import Example
+from genc.compiler.plans.task import TaskPlan
+from genc.runtime.models.words import split
+from genc.runtime.tasks.tag import has_label
+from genc.runtime.tasks.task import label_text
+
+Pair = tuple[str, str]
+
+MAX_PAIRS = 400
+"""Of a long input with a long output, only the words near each token's place are its cues."""
+
+ZONES = 2
+"""How finely the distance between a word's place and a token's is told apart."""
+
+
+def cued_answers(task: TaskPlan, example: Example) -> list[Pair]:
+    words = split(example.text.lower()).texts
+    match task.kind:
+        case "classify":
+            return list(product(["", *words], [label_text(example.target)]))
+        case "tuples":
+            return list(product(["", *words], [*map(label_text, example.target)] or [""]))
+        case "tag":
+            labels = [label_text(example.target)] if has_label(example) else []
+            return [*product(words, labels), *_tags(example)]
+        case "seq2seq":
+            return list(_tokens(words, split(example.target.lower()).texts))
+        case _:
+            assert_never(task.kind)
+
+
+def _tags(example: Example) -> Iterator[Pair]:
+    """A word's tag is cued by the word, and by each of its neighbours."""
+    words = split(example.text)
+    tags = [""] * len(words)
+    for span in example.spans:
+        for place in words.covering(span.start, span.end):
+            tags[place] = span.label
+    padded = ["", *map(str.lower, words.texts), ""]
+    for before, word, after, tag in zip(padded, padded[1:], padded[2:], tags, strict=False):
+        yield from ((f"after {before}", tag), (f"at {word}", tag), (f"before {after}", tag))
+
+
+def _tokens(words: Sequence[str], tokens: Sequence[str]) -> Iterator[Pair]:
+    """A token is cued by its place, and by each word with its rough distance from that place.
+
+    Copied tokens are known by their order in the input, since their text says nothing.
+    """
+    wanted = set(tokens)
+    copies = [word for word in dict.fromkeys(words) if word in wanted]
+    ranks = {word: f"copy {rank}" for rank, word in enumerate(copies)}
+    reach = max(1, MAX_PAIRS // (len(tokens) + 1))
+    for place, token in enumerate([*tokens, ""]):
+        answer = ranks.get(token, token)
+        yield f"place {place}", answer
+        centre = (place + 1) * len(words) / (len(tokens) + 1) - 0.5
+        first = max(0, min(round(centre) - reach // 2, len(words) - reach))
+        for index, word in enumerate(words[first : first + reach], first):
+            yield f"{round(ZONES * (index - centre) / len(words))} {word}", answer
