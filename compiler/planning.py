@@ -28,7 +28,7 @@ from genc.dsl.source import Location
 
 Entries = dict[str, syntax.Entry]
 
-_PLANS: dict[str, Any] = {
+PLANS: dict[str, Any] = {
     "task": TaskPlan,
     "model": ModelPlan,
     "train": TrainPlan,
@@ -42,7 +42,7 @@ _TYPE_WORDS = {"`int`": "a whole number", "`float`": "a number", "`str`": "a str
 def read_plan(grammar: Grammar, overrides: Entries) -> Plan:
     """Errors go to the grammar's diagnostics, and leave defaults in the plan."""
     planner = _Planner(grammar, Environment(grammar, _no_real_data), overrides)
-    task, model, train, tune = map(planner.plan, _PLANS)
+    task, model, train, tune = map(planner.plan, PLANS)
     return Plan(
         task, model or ModelPlan(), train or TrainPlan(), tune or TunePlan(), planner.sweep()
     )
@@ -85,14 +85,14 @@ class _Planner:
         for key, entry in entries.items():
             with self.grammar.reporting(), suppress(UnavailableError):
                 settings[key] = self._setting(name, key, entry)
-        kind = fields_dict(_PLANS[name]).get("kind")
+        kind = fields_dict(PLANS[name]).get("kind")
         if kind and kind.default is NOTHING and "kind" not in entries:
             fix = one_of("", get_args(kind.type))
             self.grammar.report("missing-kind", f"a `{name}` needs a kind before its `{{`", at, fix)
         if len(self.grammar.diagnostics) == errors_before and len(settings) == len(entries):
             places = {key: entry.value.at for key, entry in entries.items()} | {"": at}
             with self.grammar.reporting(), values.blaming(at):
-                return _PLANS[name](**settings, places=places)
+                return PLANS[name](**settings, places=places)
         return None
 
     def sweep(self) -> dict[str, list[str]]:
@@ -223,7 +223,7 @@ def _entries(grammar: Grammar, block: syntax.Block | None) -> Entries:
     """A block's entries by key; its kind is one of them."""
     entries: Entries = {}
     if block and (kind := block.kind):
-        if block.name in _PLANS and "kind" in fields_dict(_PLANS[block.name]):
+        if block.name in PLANS and "kind" in fields_dict(PLANS[block.name]):
             entries["kind"] = syntax.Entry(kind.at, "kind", syntax.Template(kind.at, (kind.name,)))
         else:
             grammar.report("bad-entry", f"`{block.name}` has no kind", kind.at, "remove this word")
@@ -239,12 +239,12 @@ def _entries(grammar: Grammar, block: syntax.Block | None) -> Entries:
 
 def _annotation(block: str, key: str, entry: syntax.Entry) -> Any:
     keys = {
-        name: field.type for name, field in fields_dict(_PLANS[block]).items() if name != "places"
+        name: field.type for name, field in fields_dict(PLANS[block]).items() if name != "places"
     }
     if key in keys:
         return keys[key]
     home = next(
-        (name for name, plan in _PLANS.items() if key in fields_dict(plan) and name != block), None
+        (name for name, plan in PLANS.items() if key in fields_dict(plan) and name != block), None
     )
     fix = f"`{key}` is an entry of `{home}`" if home and key != "places" else one_of(key, keys)
     raise error("unknown-key", f"`{block}` has no entry `{key}`", _key_place(entry), fix)
