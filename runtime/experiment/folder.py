@@ -1,9 +1,10 @@
 """A run folder: claiming it, and making sure that a resumed run is the same run."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -30,29 +31,27 @@ class Identity(Struct):
     data: str
 
 
-def default_folder(spec: str, resume: bool) -> Path:
-    """A new folder in `runs/`; or, to resume, the spec's latest run that did not finish."""
+def default_folder(spec: str, identity: Identity, resume: bool) -> Path:
+    """A new folder in `runs/`; or, to resume, the latest unfinished one of this run."""
     stem = re.sub(r"[^\w.-]+", "_", Path(spec).stem)
     if resume:
-        return _latest_unfinished(stem)
+        return _latest_unfinished(stem, identity)
     name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}"
     folders = (_RUNS / (f"{name}-{number}" if number > 1 else name) for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    return next(filter(_make, folders))
 
 
 @contextmanager
 def claim(folder: Path, identity: Identity, resume: bool) -> Iterator[None]:
     """Holds a folder that is new, empty or, with `resume`, this run's own."""
     _check(folder, identity, resume)
+    _make(folder / UNFINISHED)
     lock = FileLock(folder / UNFINISHED / "lock", timeout=0)
     try:
-        (folder / UNFINISHED).mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
         fix = "wait for it, or choose another folder with --out"
         raise error("run-busy", f"another run is writing to `{folder}`", fix=fix) from None
-    except OSError as problem:
-        raise error("unwritable-file", f"cannot write `{folder}`: {problem.strerror}") from None
     try:
         write_bytes(folder / _IDENTITY, json.encode(identity))
         yield
@@ -70,6 +69,8 @@ def discard(folder: Path) -> None:
     """Takes back what `claim` made, so that the folder can be used again."""
     shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
     (folder / _IDENTITY).unlink()
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -77,13 +78,24 @@ def write_bytes(path: Path, data: bytes) -> None:
         temporary.write_bytes(data)
 
 
-def _latest_unfinished(stem: str) -> Path:
+def _make(folder: Path) -> bool:
+    """Whether this call made the folder, which only one of two runs started together does."""
+    try:
+        folder.mkdir(parents=True)
+    except OSError as problem:
+        if os.path.lexists(folder):
+            return False
+        raise error("unwritable-file", f"cannot make `{folder}`: {problem.strerror}") from None
+    return True
+
+
+def _latest_unfinished(stem: str, identity: Identity) -> Path:
     named = _RUNS.glob(f"{stem}-{'[0-9]' * 8}-{'[0-9]' * 6}*")
     unfinished = [run for run in named if (run / _IDENTITY).exists() and not is_finished(run)]
     if not unfinished:
         message = f"`{_RUNS}` holds no unfinished run of `{stem}`"
         raise error("nothing-to-resume", message, fix="name the run's folder with --out")
-    return max(unfinished)
+    return max(unfinished, key=lambda run: (_identity(run) == identity, run))
 
 
 def _check(folder: Path, identity: Identity, resume: bool) -> None:
@@ -97,11 +109,15 @@ def _check(folder: Path, identity: Identity, resume: bool) -> None:
         raise error("run-exists", f"`{folder}` already exists, and is left as it is", fix=fix)
 
 
-def _check_same(folder: Path, now: Identity) -> None:
+def _identity(folder: Path) -> Identity:
     try:
-        then = json.decode(read_bytes(folder / _IDENTITY), type=Identity)
+        return json.decode(read_bytes(folder / _IDENTITY), type=Identity)
     except DecodeError as problem:
         raise error("bad-run", f"`{folder / _IDENTITY}` is damaged: {problem}") from None
+
+
+def _check_same(folder: Path, now: Identity) -> None:
+    then = _identity(folder)
     if then == now:
         return
     if then.spec != now.spec:

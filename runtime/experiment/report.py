@@ -24,6 +24,8 @@ class Curve(Struct):
     steps: list[int]
     loss: list[float | None]
     dev: list[float | None]
+    real: list[float]
+    """The share of real examples in a batch, which a tuning rule may learn."""
 
 
 class Arm(Struct):
@@ -79,11 +81,23 @@ class Option(Struct):
         return "helped" if self.evidence > 0 else "hurt"
 
 
+class Coordinate(Struct):
+    """One number of a Gaussian seed, with its mean and standard deviation."""
+
+    name: str
+    written: tuple[float, float]
+    learnt: tuple[float, float]
+
+
 class Tuning(Struct):
-    """What one arm did to the generator. Shares and evidence are means over the repeats."""
+    """What one arm did to the generator.
+
+    Options hold means over the repeats. Seeds and samples are those of the first.
+    """
 
     arm: str
     options: list[Option]
+    seeds: list[Coordinate]
     before: list[Example]
     after: list[Example]
 

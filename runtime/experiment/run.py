@@ -39,8 +39,9 @@ def run_experiment(
 ) -> Report:
     """Trains every arm, repeat and sweep point, `jobs` at a time, and writes the run folder."""
     points = plan_points(compiled)
-    folder = default_folder(compiled.source.name, resume) if out is None else Path(out)
-    with claim(folder, _identity(compiled, points), resume):
+    identity = _identity(compiled, points)
+    folder = default_folder(compiled.source.name, identity, resume) if out is None else Path(out)
+    with claim(folder, identity, resume):
         if not is_finished(folder):
             work = [_jobs(point, folder.absolute()) for point in points]
             _train([job for each in work for job in each], folder, jobs, progress)

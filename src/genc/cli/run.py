@@ -10,7 +10,6 @@ from genc.cli.options import add_spec, positive
 from genc.cli.progress import moves_table, showing_progress
 from genc.cli.terminal import plain, show_diagnostics, stderr, stdout
 from genc.runtime.experiment import summary
-from genc.runtime.experiment.folder import default_folder
 from genc.runtime.experiment.report import Report, Tuning
 from genc.runtime.experiment.run import run_experiment
 from genc.runtime.experiment.workers import on_ray
@@ -31,14 +30,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     compiled = load_spec(arguments.spec, arguments.overrides)
     show_diagnostics(compiled.warnings)
-    out = arguments.out or default_folder(compiled.source.name, arguments.resume)
     cluster = on_ray(arguments.ray) if arguments.ray else nullcontext()
     try:
         with cluster, showing_progress() as progress:
-            report = run_experiment(compiled, out, arguments.jobs, arguments.resume, progress)
+            report = run_experiment(
+                compiled, arguments.out, arguments.jobs, arguments.resume, progress
+            )
     except KeyboardInterrupt:
-        if out.exists():
-            stderr.print(plain(f"Stopped. To finish {out}, run the same command with --resume."))
+        stderr.print("Stopped. To go on from here, run the same command with --resume.")
         raise
     _show(report)
     return 0

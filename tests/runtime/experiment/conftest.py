@@ -1,7 +1,9 @@
 import pytest
 
 SPEC = """
-start = [1] s:said pick(lines("when.txt"))? -> s
+seed mood ~ normal(mean=1, sd=2)
+
+start by mood = [1] s:said pick(lines("when.txt"))? -> s
       | [1] said "oops" -> "bad"
 
 said = ("<i>good</i>" | "$fine$" | "great") between(1, 50) -> "good"

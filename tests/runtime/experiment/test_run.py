@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -62,6 +63,19 @@ def test_tuned_gen_holds_the_tuned_arms_weights_and_runs_where_it_is(finished):
     share = odds[list(site.options).index(option.text)] / sum(odds)
     assert share == pytest.approx(option.history[-1], abs=2e-3)
     assert run(finished / "tuned.gen", finished.with_name("again"), "train.repeats=1").arms
+
+
+def test_the_page_keeps_users_text_as_text_and_loads_nothing(finished):
+    page = (finished / "report.html").read_text(encoding="utf-8")
+    assert "&lt;i&gt;good&lt;/i&gt;" in page and "<i>" not in page
+    assert page.count("<svg") == 3 and "mood" in page
+    assert not re.search(r"<script|<link|src=|href=\"[^#]", page)
+
+
+def test_seeds_are_reported(finished):
+    [seed] = Report.load(finished).tuning.seeds
+    assert (seed.name, seed.written) == ("mood", (1, 2))
+    assert seed.learnt != seed.written
 
 
 def test_a_folder_is_never_overwritten(spec, finished, tmp_path):
