@@ -171,7 +171,7 @@ def _unknown_labels(
             message = f"the real data never has the label `{label}`"
             found.append(_warning("unknown-label", message, _mention(label, compiled), fix))
     if compiled.plan.task.data:  # A benchmark that is not fetched yet is no mistake in the spec.
-        return [evolve(d, severity="warning") if d.code == "data-not-found" else d for d in found]
+        return [evolve(d, severity="warning") if d.code == "dataset-missing" else d for d in found]
     return found
 
 

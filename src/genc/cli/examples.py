@@ -27,7 +27,7 @@ def show_examples(blocks: Iterable[Sequence[Example]]) -> None:
 def marked_text(example: Example) -> Text:
     """The text, with each span in its label's colour and followed by that label."""
     text, position = Text(), 0
-    ends = sorted(reversed(example.spans), key=lambda span: span.end)
+    ends = sorted(example.spans, key=lambda span: (span.end, -span.start))
     for cut in sorted(
         {len(example.text), *(s.start for s in example.spans), *(s.end for s in ends)}
     ):
