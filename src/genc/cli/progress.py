@@ -52,12 +52,11 @@ def _screen(statuses: Sequence[Status]) -> Group:
     jobs = Table.grid(Column(), Column(width=24), Column(no_wrap=True), padding=(0, 2))
     for status in shown:
         jobs.add_row(plain(status.label, "bold"), _bar(status), _state(status))
-    screen = Group(plain(f"{done} of {len(statuses)} trained", "dim"), jobs)
+    count = plain(f"{done} of {len(statuses)} trained", "dim")
     for status in running + started[::-1]:
-        if status.progress and status.progress.moved:
-            screen.renderables += ["", moves_table(f"{status.label} learns", status.progress.moved)]
-            break
-    return screen
+        if status.progress and (moved := status.progress.moved):
+            return Group(count, jobs, "", moves_table(f"{status.label} learns", moved))
+    return Group(count, jobs)
 
 
 def _bar(status: Status) -> ProgressBar:
