@@ -2,12 +2,12 @@
 
 from typing import Any, ClassVar
 
-from pygments.lexer import RegexLexer, bygroups, default, include, words
+from pygments.lexer import RegexLexer, default, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
 _WORD = r"[^\W\d]\w*"
 _OPENS = r"\b(?!\s*[=(]|\s+by\b)"  # `model = "sedan"` is a rule.
-_BLOCKS = "task|model|train|tune|sweep|weights"
+_BLOCKS = "task|model|train|tune|sweep|set|weights"
 
 
 def _template(quote: str) -> list[Any]:
@@ -31,7 +31,7 @@ class GenLexer(RegexLexer):
             (rf"^use{_OPENS}(?:[ \t]+(?:python|folder|std)\b)?", Keyword.Namespace, "use"),
             (rf"^(?:fixed[ \t]+)?(?:const|def|seed){_OPENS}", Keyword.Declaration, "defined"),
             (rf"^fixed{_OPENS}", Keyword.Declaration, "defined"),
-            (rf"^({_BLOCKS}){_OPENS}([ \t]*)(\w*)", bygroups(Keyword, Whitespace, Name.Class)),
+            (rf"^(?:{_BLOCKS}){_OPENS}", Keyword, "kind"),
             (rf"^{_WORD}", Name.Function),
             (r"by(?=[ \t]+\w[\w., \t]*=)", Keyword),
             (r"@\w+(?:\.\w+)*", Name.Decorator),
@@ -41,10 +41,11 @@ class GenLexer(RegexLexer):
         ],
         "use": [(r"as\b", Keyword.Namespace), include("code"), default("#pop")],
         "defined": [(r"[ \t]+", Whitespace), (_WORD, Name.Function, "#pop"), default("#pop")],
+        "kind": [(r"[ \t]+", Whitespace), (_WORD, Name.Class, "#pop"), default("#pop")],
         "code": [
             (r"[^\S\n]+", Whitespace),
             (r'"', String, "double"),
-            (rf"(\.)({_WORD})", bygroups(Punctuation, Name.Attribute)),
+            (rf"(?<=\.){_WORD}", Name.Attribute),
             (words(("let", "where", "if", "else", "for", "sep", "shuffle"), suffix=r"\b"), Keyword),
             (words(("and", "or", "not", "in"), suffix=r"\b"), Operator.Word),
             (words(("true", "false", "none"), suffix=r"\b"), Keyword.Constant),
