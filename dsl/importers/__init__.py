@@ -21,17 +21,24 @@ from genc.dsl.source import Location, Source
 class Format:
     title: str
     suffixes: tuple[str, ...]
-    telltale: str
-    """A pattern that shows the format, in a file whose suffix does not."""
+    telltales: tuple[str, ...]
+    """Patterns that together show the format, in a file whose suffix does not."""
     read: Callable[[Draft], None]
 
+    def shows_in(self, text: str) -> bool:
+        return all(re.search(pattern, text, re.M) for pattern in self.telltales)
+
+
+_UNIT = r"^[%~@]\["
+_CHOICE_OR_INCLUSION = r"^[ \t].*(?<![~@*])\[|^\|\S"
+_JSGF_RULE = r"^#JSGF|^(public )? *<\S+> *="
 
 FORMATS = {
-    "tracery": Format("Tracery", (".json",), r"\A\s*\{", tracery.read),
-    "jsgf": Format("JSGF", (".gram", ".jsgf", ".jsg"), r"^#JSGF|^(public )? *<\S+> *=", jsgf.read),
-    "chatette": Format("Chatette", (".chatette",), r"^\|\S|^[ \t].*(?<![~@*])\[", chatette.read),
-    "chatito": Format("Chatito", (".chatito",), r"^[%~@]\[", chatito.read),
-    "nltk": Format("NLTK", (".cfg", ".pcfg", ".fcfg"), r"->", nltk.read),
+    "tracery": Format("Tracery", (".json",), (r"\A\s*\{",), tracery.read),
+    "jsgf": Format("JSGF", (".gram", ".jsgf", ".jsg"), (_JSGF_RULE,), jsgf.read),
+    "chatette": Format("Chatette", (".chatette",), (_UNIT, _CHOICE_OR_INCLUSION), chatette.read),
+    "chatito": Format("Chatito", (".chatito",), (_UNIT,), chatito.read),
+    "nltk": Format("NLTK", (".cfg", ".pcfg", ".fcfg"), ("->",), nltk.read),
 }
 
 
@@ -58,9 +65,7 @@ def import_grammar(source: Source, read: Reader, format: str | None = None) -> I
 def _recognise(draft: Draft) -> Format:
     suffix = Path(draft.source.name).suffix.lower()
     by_suffix = (each for each in FORMATS.values() if suffix in each.suffixes)
-    by_text = (
-        each for each in FORMATS.values() if re.search(each.telltale, draft.source.text, re.M)
-    )
+    by_text = (each for each in FORMATS.values() if each.shows_in(draft.source.text))
     if found := next(by_suffix, None) or next(by_text, None):
         return found
     fix = f"name its format with `--from`: {', '.join(sorted(FORMATS))}"

@@ -40,11 +40,10 @@ _DEFINED = {
     ),
     "capitalizeAll": (
         "cap_all",
-        """def NAME(s) = join([
-          s[i] if i and (lower(s[i - 1]) != upper(s[i - 1]) or s[i - 1] in "0123456789")
-            else upper(s[i])
-          for i in range(len(s))
-        ], "")""",
+        """def NAME(s) =
+          join([s[i] if i and NAME_skips(s[i - 1]) else upper(s[i]) for i in range(len(s))], "")
+def NAME_skips(before) = lower(before) != upper(before) or before in "0123456789"
+        """,
     ),
     "inQuotes": ("in_quotes", r'''def NAME(s) = "\"" + s + "\""'''),
     "comma": ("with_comma", '''def NAME(s) = s if s[-1:] in [",", ".", "?", "!"] else s + ","'''),
