@@ -15,6 +15,7 @@ from genc.compiler.program import Program
 from genc.compiler.sites import Site, Weights
 from genc.dsl.diagnostics import GencError, error
 from genc.runtime.chance import Chance, Pseudorandom
+from genc.runtime.neural.marks import makes_marks, unmarked
 
 _MOST_REMEMBERED = 16_384
 
@@ -26,10 +27,17 @@ class SamplingError(GencError):
 
 
 class Sampler:
-    """Without `traced`, examples have no `trace`. With `observed`, traces also hold `Event`s."""
+    """Without `traced`, examples have no `trace`. With `observed`, traces also hold `Event`s.
 
-    def __init__(self, program: Program, traced: bool = True, observed: bool = False) -> None:
+    `draw` lets `std.neural` rewrite text, unless it is observed or `rewrites` is false.
+    """
+
+    def __init__(
+        self, program: Program, traced: bool = True, observed: bool = False, rewrites: bool = True
+    ) -> None:
         self.program = program
+        self._marks = makes_marks(program)
+        self._rewrites = self._marks and rewrites and not observed
         self._mode: Mode = "observed" if observed else "traced" if traced else "plain"
         self._environment = program.environment.fork()
         self._trace: list[Step] = []
@@ -55,13 +63,18 @@ class Sampler:
             self._bind(self._random)
         self._random.seed(seed)
         with _seeded_python(seed) if self.program.grammar.modules.helpers else nullcontext():
-            return self._run(count)
+            examples = self._run(count)
+        if self._rewrites:
+            from genc.runtime.neural.rewriting import rewrite
+
+            rewrite(examples, seed, self.program.grammar.main.folder)
+        return unmarked(examples) if self._marks else examples
 
     def draw_with(self, chance: Chance) -> Traced:
         """One example, whose choices `chance` makes."""
         if chance is not self._chance:
             self._bind(chance)
-        return self._run(1)[0]
+        return unmarked(self._run(1))[0]
 
     def _run(self, count: int) -> list[Traced]:
         examples: list[Traced] = []

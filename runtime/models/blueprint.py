@@ -10,6 +10,9 @@ from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.models.words import spans_split_words
 
+# Tagging meets the most new words. A sequence often depends on every word of its input.
+_WORD_DROPOUT = {"tag": 0.3, "classify": 0.15, "tuples": 0.15, "seq2seq": 0.02}
+
 
 @frozen
 class Blueprint:
@@ -24,11 +27,11 @@ class Blueprint:
 
 def with_defaults(plan: ModelPlan, task: TaskPlan, examples: Sequence[Example]) -> ModelPlan:
     """The plan with a value for each entry that depends on the task or the data."""
-    exact = plan.kind in ("memory", "pretrained")
+    keeps_words = plan.kind in ("memory", "pretrained")
     defaults: dict[str, Any] = {
         "numbers": task.metric == "value",
         "characters": task.kind == "tag" and spans_split_words(examples),
-        "word_dropout": 0.0 if exact else 0.02 if task.kind == "seq2seq" else 0.15,
+        "word_dropout": 0.0 if keeps_words else _WORD_DROPOUT[task.kind],
         "dropout": 0.0 if plan.kind == "memory" or task.kind == "seq2seq" else 0.2,
     }
     return evolve(plan, **{key: defaults[key] for key in defaults if getattr(plan, key) is None})

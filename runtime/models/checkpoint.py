@@ -10,10 +10,9 @@ from torch import nn
 
 from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
-from genc.runtime.hub import hub_errors, transformers
+from genc.runtime.hub import NETWORK_OPTIONS, NO_CODE, hub_errors, locate, transformers
 
 _DEFAULT_LIMIT = 512
-_NO_CODE: dict[str, Any] = {"trust_remote_code": False}
 
 
 class Checkpoint:
@@ -21,12 +20,14 @@ class Checkpoint:
 
     def __init__(self, plan: ModelPlan, saved: Path | None = None) -> None:
         self.plan = plan
-        self.entry = "embeddings" if plan.embeddings else "name"
+        self.at = plan.at("name" if plan.name else "embeddings")
         self.has_weights = saved is None
-        self.source = str(saved.resolve(strict=True) if saved else _locate(plan, self.entry))
-        with hub_errors(self.source, plan.at(self.entry)):
-            self.config = transformers().AutoConfig.from_pretrained(self.source, **_NO_CODE)
-            self.tokenizer = transformers().AutoTokenizer.from_pretrained(self.source, **_NO_CODE)
+        folder = Path(self.at.source.name).parent if self.at else Path()
+        named = locate(plan.name or plan.embeddings or "", folder)
+        self.source = str(saved.resolve(strict=True)) if saved else named
+        with hub_errors(self.source, self.at):
+            self.config = transformers().AutoConfig.from_pretrained(self.source, **NO_CODE)
+            self.tokenizer = transformers().AutoTokenizer.from_pretrained(self.source, **NO_CODE)
         if plan.name and plan.layers:
             self._keep_layers(plan.layers)
         self.has_decoder: bool = self.config.is_encoder_decoder
@@ -42,14 +43,13 @@ class Checkpoint:
     def network(self, auto_class: str) -> Any:
         """Word embeddings stay frozen: they are the largest table, and few rows would move."""
         auto = getattr(transformers(), auto_class)
-        # Naming the attention keeps a configuration from choosing a kernel to download.
-        options = {**_NO_CODE, "dtype": torch.float32, "attn_implementation": "eager"}
-        with hub_errors(self.source, self.plan.at(self.entry)):
+        with hub_errors(self.source, self.at):
             if self.has_weights:
-                options |= {"config": self.config, "use_safetensors": True}
-                network = auto.from_pretrained(self.source, **options)
+                network = auto.from_pretrained(
+                    self.source, config=self.config, use_safetensors=True, **NETWORK_OPTIONS
+                )
             else:
-                network = auto.from_config(self.config, **options)
+                network = auto.from_config(self.config, **NETWORK_OPTIONS)
         network.get_input_embeddings().requires_grad_(False)
         for name, part in network.named_modules():
             if name == "pooler":
@@ -59,13 +59,6 @@ class Checkpoint:
     def describe(self, folder: Path) -> None:
         self.config.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
-
-
-def _locate(plan: ModelPlan, entry: str) -> str | Path:
-    """A folder beside the spec comes before a name on the hub."""
-    name, at = str(getattr(plan, entry)), plan.at(entry)
-    folder = (Path(at.source.name).parent if at else Path()) / name
-    return folder.resolve() if folder.is_dir() else name
 
 
 def fast_arithmetic(module: nn.Module) -> AbstractContextManager[None]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from math import exp
+from math import exp, prod
 
 from genc.compiler.example import Example
 from genc.runtime.models.words import Passage, Words, split
@@ -19,7 +19,7 @@ _SPELT = {word: n for n, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
 }
 _PLACEHOLDER = "5"
 _UNSEEN = 0.1
-"""The count for a kind of answer that training never showed."""
+"""The count for a trait that training never showed."""
 _ASKED_ABOUT = 8
 """The mark after those of the ranks."""
 
@@ -55,18 +55,25 @@ def _asked_about(words: Words) -> list[int]:
     return [place for place, stem in enumerate(stems[:question]) if stem in asked]
 
 
-def answer_kind(text: str, equation: str) -> str:
+def answer_traits(text: str, equation: str) -> list[str]:
+    """What kind of value an equation has, and how it uses the text's numbers."""
+    given, used = (Counter(numerals(split(each)).values()) for each in (text, equation))
     value = solve(equation)
-    if value is None:
-        return "none"
-    if value <= 0:
-        return "not positive"
-    from_whole_numbers = all(float(found).is_integer() for found in numerals(split(text)).values())
-    return "fraction" if from_whole_numbers and abs(value - round(value)) > 1e-9 else "usual"
+    if value is None or value <= 0:
+        kind = "no value" if value is None else "not positive"
+    elif all(float(number).is_integer() for number in given) and not round(value, 9).is_integer():
+        kind = "fraction from whole numbers"
+    else:
+        kind = "usual value"
+    repeats = any(number in given for number in used - given)
+    omits = any(used[number] == 0 for number in map(numeral, _NUMERAL.findall(text)))
+    return [kind, f"repeats a number: {repeats}", f"omits a number: {omits}"]
 
 
 def survey_answers(examples: Iterable[Example]) -> dict[str, int]:
-    return dict(Counter(answer_kind(example.text, example.target) for example in examples))
+    return dict(
+        Counter(t for example in examples for t in answer_traits(example.text, example.target))
+    )
 
 
 def likeliest(
@@ -74,11 +81,12 @@ def likeliest(
 ) -> str:
     """The first equation for the likeliest value, given log-probabilities in falling order.
 
-    Each counts by how common its kind of answer was in training: a decoder cannot see that it
+    Each counts by how common its traits were in training: a decoder cannot see that it
     has subtracted the larger number, or shared seven cats between two.
     """
     values = [value and round(value, 6) for value in map(solve, equations)]
     weights: defaultdict[float | None, float] = defaultdict(float)
     for value, equation, score in zip(values, equations, scores, strict=True):
-        weights[value] += exp(score - scores[0]) * answers.get(answer_kind(text, equation), _UNSEEN)
+        counts = (answers.get(trait, _UNSEEN) for trait in answer_traits(text, equation))
+        weights[value] += exp(score - scores[0]) * prod(counts)
     return equations[values.index(max(weights, key=weights.__getitem__))]

@@ -1,7 +1,5 @@
 """`model python`: the user's own module, between genc's word vectors and its heads."""
 
-import runpy
-
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +7,7 @@ from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.encoders.encoder import Encoded, Reader, max_pooled
 from genc.runtime.models.tensors import Tensors
+from genc.runtime.specs import import_file
 
 _CONTRACT = (
     "write `def my_model(width)`, returning a `torch.nn.Module` that maps "
@@ -20,8 +19,9 @@ class Custom(Reader):
     def __init__(self, width: int, plan: ModelPlan) -> None:
         super().__init__()
         assert plan.build, "the plan checks that it has one"
+        module = import_file(plan.build.path)
         try:
-            self.module = runpy.run_path(str(plan.build.path))[plan.build.name](width)
+            self.module = getattr(module, plan.build.name)(width)
             self.width = _probe(self.module, width)
         except Exception as cause:  # The user's code may raise anything.
             message = f"`{plan.build.name}` in {plan.build.path} gives no model: {cause!r}"

@@ -43,7 +43,8 @@ def _drawn(names: Names, rule: str) -> list[str]:
     if names.grammar.has_errors:
         return ["No samples until the spec's errors are fixed."]
     try:
-        examples = Sampler(link_program(names.compiled, rule), traced=False).draw(_DRAWS, seed=0)
+        sampler = Sampler(link_program(names.compiled, rule), traced=False, rewrites=False)
+        examples = sampler.draw(_DRAWS, seed=0)
     except UnavailableError:
         return ["No samples: this rule needs `use python`, which the editor never runs."]
     except GencError as problem:

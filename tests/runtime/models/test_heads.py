@@ -12,7 +12,7 @@ from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.models import build_model
 from genc.runtime.models.heads.chain import OUTSIDE, Chain, is_inside
-from genc.runtime.models.numbers import likeliest
+from genc.runtime.models.numbers import likeliest, survey_answers
 from genc.runtime.models.words import split
 
 
@@ -91,9 +91,10 @@ def test_a_word_problem_is_solved_for_any_numbers():
 
 
 def test_equations_with_one_value_vote_together_and_odd_answers_lose():
-    answers = {"usual": 100}
+    answers = survey_answers([Example("4 5", "4 + 5")] * 100)
     assert likeliest("2 3", ["2 * 3", "2 + 3", "3 + 2"], [-1, -1.2, -1.3], answers) == "2 + 3"
     assert likeliest("2 3", ["2 - 3", "2 / 3", "2 +", "3 - 2"], [0, -1, -1, -3], answers) == "3 - 2"
+    assert likeliest("2 3", ["2 + 2 + 3", "3", "3 + 2"], [0, -1, -3], answers) == "3 + 2"
 
 
 @pytest.mark.parametrize(

@@ -12,14 +12,18 @@ def checkpoints(tmp_path_factory):
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
     characters = ascii_lowercase + ascii_lowercase.upper() + digits + "+-.?"
-    pieces = ["[PAD]", "[END]", "[UNK]", *characters, *(f"##{c}" for c in characters)]
+    pieces = ["[PAD]", "[END]", "[UNK]", "[MASK]", *characters, *(f"##{c}" for c in characters)]
     pieces += ["the", "red", "blue", "cat", "dog", "Ann", "Bob", "likes", "hates", "fish", "rice"]
     cutter = Tokenizer(models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="[UNK]"))
     cutter.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     cutter.decoder = decoders.WordPiece()
     cutter.post_processor = processors.TemplateProcessing("$A [END]", special_tokens=[("[END]", 1)])
     tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=cutter, pad_token="[PAD]", eos_token="[END]", unk_token="[UNK]"
+        tokenizer_object=cutter,
+        pad_token="[PAD]",
+        eos_token="[END]",
+        unk_token="[UNK]",
+        mask_token="[MASK]",
     )
     bert = transformers.BertConfig(
         vocab_size=len(pieces),
@@ -41,7 +45,7 @@ def checkpoints(tmp_path_factory):
     )
     torch.manual_seed(0)
     networks = {
-        "bert": transformers.BertModel(bert),
+        "bert": transformers.BertForMaskedLM(bert),
         "t5": transformers.T5ForConditionalGeneration(t5),
     }
     folder = tmp_path_factory.mktemp("checkpoints")

@@ -1,0 +1,1 @@
+"""Rewriting the text that `std.neural` marks, with a local language model."""

@@ -1,0 +1,103 @@
+"""A language model's best few answers to each prompt. None is sampled, so they can be cached."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+
+from genc.runtime.hub import NETWORK_OPTIONS, NO_CODE, hub_errors, transformers
+from genc.runtime.models.tensors import best_device
+from genc.runtime.neural.marks import BLANK
+
+_PARAPHRASES = 4
+_WORDS = 8
+_MAX_PROMPT = 256
+"""In tokens. A longer text gets no paraphrase."""
+_CONTEXT = 200
+"""The characters that are read on each side of a blank."""
+
+
+def paraphrases(source: str, texts: Sequence[str]) -> list[list[str]]:
+    tokenizer, network = _load(source, masked=False)
+    prompts = {text: _request(tokenizer, text) for text in texts}
+    short = [text for text in texts if len(tokenizer(prompts[text]).input_ids) <= _MAX_PROMPT]
+    answers = _generate(tokenizer, network, [prompts[text] for text in short]) if short else []
+    found = dict(zip(short, answers, strict=True))
+    return [found.get(text, []) for text in texts]
+
+
+def _request(tokenizer: Any, text: str) -> str:
+    request = f"Paraphrase this sentence: {text}"
+    if not tokenizer.chat_template:
+        return request
+    turns = [{"role": "user", "content": request}]
+    return str(tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False))
+
+
+def _generate(tokenizer: Any, network: Any, prompts: list[str]) -> list[list[str]]:
+    continues = not network.config.is_encoder_decoder
+    side = "left" if continues else "right"
+    inputs = tokenizer(prompts, padding=True, padding_side=side, return_tensors="pt")
+    width = inputs.input_ids.shape[1]
+    outputs = network.generate(
+        input_ids=inputs.input_ids.to(network.device),
+        attention_mask=inputs.attention_mask.to(network.device),
+        max_new_tokens=width + 8,
+        do_sample=False,
+        num_beams=_PARAPHRASES,
+        num_return_sequences=_PARAPHRASES,
+        early_stopping=True,
+        pad_token_id=tokenizer.pad_token_id,
+    )[:, width if continues else 1 :]
+    # An answer that was cut off, or has a character that the model cannot write, is no use.
+    texts = [
+        text.strip() if tokenizer.eos_token_id in row and not _has_unknown(tokenizer, row) else ""
+        for row, text in zip(
+            outputs.tolist(), tokenizer.batch_decode(outputs, skip_special_tokens=True), strict=True
+        )
+    ]
+    return [texts[start : start + _PARAPHRASES] for start in range(0, len(texts), _PARAPHRASES)]
+
+
+def _has_unknown(tokenizer: Any, row: list[int]) -> bool:
+    return tokenizer.unk_token_id != tokenizer.eos_token_id and tokenizer.unk_token_id in row
+
+
+def fillers(source: str, texts: Sequence[str]) -> list[list[str]]:
+    """Whole words that fit each text's `BLANK`."""
+    tokenizer, network = _load(source, masked=True)
+    halves = [text.partition(BLANK) for text in texts]
+    # Without a stop after it, a blank at the end of a text is filled with one.
+    masked = [a[-_CONTEXT:] + tokenizer.mask_token + (b[:_CONTEXT] or ".") for a, _, b in halves]
+    inputs = tokenizer(masked, padding=True, truncation=True, return_tensors="pt").to(
+        network.device
+    )
+    with torch.no_grad():
+        logits = network(input_ids=inputs.input_ids, attention_mask=inputs.attention_mask).logits
+    blanks = (inputs.input_ids == tokenizer.mask_token_id).int().argmax(1)
+    best = logits[torch.arange(len(texts)), blanks].topk(_WORDS).indices.tolist()
+    words = [[tokenizer.decode([token]).strip() for token in row] for row in best]
+    return [[word for word in row if word.isalpha()] for row in words]
+
+
+ACTIONS: dict[str, Callable[[str, Sequence[str]], list[list[str]]]] = {
+    "paraphrase": paraphrases,
+    "fill": fillers,
+}
+
+
+@lru_cache(maxsize=4)
+def _load(source: str, masked: bool) -> tuple[Any, Any]:
+    library = transformers()
+    # Loading draws random numbers, and a run must not depend on whether the cache was warm.
+    with hub_errors(source), torch.random.fork_rng(devices=[]):
+        config = library.AutoConfig.from_pretrained(source, **NO_CODE)
+        kind = "MaskedLM" if masked else "Seq2SeqLM" if config.is_encoder_decoder else "CausalLM"
+        auto = getattr(library, f"AutoModelFor{kind}")
+        network = auto.from_pretrained(source, use_safetensors=True, **NETWORK_OPTIONS)
+        tokenizer = library.AutoTokenizer.from_pretrained(source, **NO_CODE)
+        if masked and not tokenizer.mask_token:
+            raise ValueError("it has no mask token, so it cannot fill a gap")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    return tokenizer, network.to(best_device())

@@ -1,0 +1,167 @@
+import random
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genc.dsl.diagnostics import GencError
+from genc.dsl.source import Source
+from genc.runtime.neural import language_models
+from genc.runtime.sampler import Sampler
+from genc.runtime.specs import compile_text, link_program
+
+FLIGHT = """
+start = "Well," s:paraphrase_with("m", flight)@request "thanks"@polite -> s
+flight = "fly 2 of us from" ("San" "Jose"@saint)@from "to" "Oslo"@to -> "Fly"
+"""
+WRITTEN = "Well, fly 2 of us from San Jose to Oslo thanks"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("cache")
+        patch.setattr("genc.runtime.neural.cache.user_cache_path", lambda name: folder)
+        yield folder
+
+
+def sampler(rules, name="spec.gen", **options):
+    return Sampler(link_program(compile_text(Source(name, f"use std.neural\n{rules}"))), **options)
+
+
+@pytest.fixture
+def answer(monkeypatch, private_cache):
+    """Puts a function in the language model's place, and returns the batches that it is asked."""
+
+    def install(suggest):
+        batches = []
+
+        def model(source, prompts):
+            batches.append(list(prompts))
+            return [suggest(prompt) for prompt in prompts]
+
+        for path in private_cache.iterdir():
+            path.unlink()
+        for action in language_models.ACTIONS:
+            monkeypatch.setitem(language_models.ACTIONS, action, model)
+        return batches
+
+    return install
+
+
+def marked(example):
+    return [(span.label, example.text[span.start : span.end]) for span in example.spans]
+
+
+def test_spans_numbers_and_the_target_survive(answer):
+    batches = answer(lambda prompt: ["to Y, from X, for 17"])
+    (example,) = sampler(FLIGHT).draw(1, 0)
+    assert batches == [["fly 17 of us from X to Y"]]
+    assert (example.text, example.target) == ("Well, to Oslo, from San Jose, for 2 thanks", "Fly")
+    assert marked(example) == [
+        ("request", "to Oslo, from San Jose, for 2"),
+        ("to", "Oslo"),
+        ("from", "San Jose"),
+        ("saint", "Jose"),
+        ("polite", "thanks"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "suggestion",
+    [
+        "17 to Y",
+        "17 from X to Y to Y",
+        "17 from X to Y or Z",
+        "seventeen from X to Y",
+        "17 from X to Y at 9",
+        "17 from X to Y at nine",
+        "don't fly 17 from X to Y",
+        "",
+    ],
+)
+def test_a_rewrite_that_loses_or_adds_something_is_dropped(answer, suggestion):
+    answer(lambda prompt: [suggestion])
+    (example,) = sampler(FLIGHT).draw(1, 0)
+    assert example.text == WRITTEN
+    assert [label for label, _ in marked(example)] == ["request", "from", "saint", "to", "polite"]
+
+
+def test_nested_marks_keep_every_span_whatever_the_order_of_words(answer):
+    def shuffled(prompt):
+        words = prompt.split()
+        return [" ".join(random.Random(n).sample(words, len(words))) for n in range(3)]
+
+    answer(shuffled)
+    rules = """
+start = part{1,3}
+part = [4] word | paraphrase_with("m", parts)
+parts = part part part
+word = "go" | "X" | "New York"@city | between(-5, 5) | "ß"@letter & "s"
+"""
+    rewriting, plain = sampler(rules), sampler(rules, rewrites=False)
+
+    @given(st.integers())
+    def check(seed):
+        for new, old in zip(rewriting.draw(4, seed), plain.draw(4, seed), strict=True):
+            assert sorted(marked(new)) == sorted(marked(old))
+            assert sorted(new.text.split()) == sorted(old.text.split())
+            assert list(new.spans) == sorted(new.spans, key=lambda span: span.start)
+
+    check()
+    assert [e.text for e in rewriting.draw(50, 0)] != [e.text for e in plain.draw(50, 0)]
+
+
+def test_a_gap_is_filled_from_its_context(answer):
+    batches = answer(lambda prompt: ["good", "splendid"])
+    rules = 'start = "the food was" fill_with("m", "good")@opinion "here"@place'
+    (example,) = sampler(rules).draw(1, 0)
+    assert batches == [[f"the food was {language_models.BLANK} here"]]
+    assert marked(example) == [("opinion", "splendid"), ("place", "here")]
+
+
+def test_calls_are_batched_and_cached_and_a_seed_gives_one_stream(answer):
+    batches = answer(lambda prompt: [f"please {prompt}", f"{prompt} now"])
+    rules = 'start = paraphrase_with("m", order)\norder = ("buy" | "sell") between(1, 999)'
+    first = sampler(rules).draw(200, 0)
+    assert sampler(rules).draw(20, 0) == first[:20]
+    assert batches == [["buy 17", "sell 17"]]
+    assert {example.text.endswith("now") for example in first} == {True, False}
+
+
+def test_whether_to_rewrite_is_a_site_in_the_trace(answer):
+    answer(lambda prompt: ["hello"])
+    drawing = sampler('start = paraphrase("hi")')
+    (site,) = drawing.program.sites
+    outcomes = {(example.text, *example.trace) for example in drawing.draw(50, 0)}
+    assert outcomes == {("hi", site.offset), ("hello", site.offset + 1)}
+
+
+def test_check_needs_neither_torch_nor_a_model(tmp_path):
+    (tmp_path / "a.gen").write_text(f"use std.neural\n{FLIGHT}")
+    code = "import sys; from genc.cli.main import main; sys.exit(main() or 'torch' in sys.modules)"
+    assert (
+        subprocess.run([sys.executable, "-c", code, "check", "a.gen"], cwd=tmp_path).returncode == 0
+    )
+
+
+def test_a_real_model_beside_the_spec_fills_a_gap(checkpoints):
+    rules = 'start = "the" fill_with("bert", "red")@colour "cat"'
+    examples = sampler(rules, str(checkpoints / "spec.gen")).draw(20, 0)
+    words = {text for example in examples for _, text in marked(example)}
+    assert words - {"red"}
+    assert {example.text for example in examples} == {f"the {word} cat" for word in words}
+
+
+def test_real_paraphrases_do_not_depend_on_the_batch(checkpoints):
+    texts, source = ["the cat", "Ann likes the red dog", "cat " * 300], str(checkpoints / "t5")
+    together = language_models.paraphrases(source, texts)
+    assert together == [language_models.paraphrases(source, [text])[0] for text in texts]
+    assert [len(answers) for answers in together] == [4, 4, 0]
+
+
+def test_a_model_that_cannot_fill_gaps(checkpoints):
+    with pytest.raises(GencError, match="cannot load the model"):
+        sampler('start = fill_with("t5", "red")', str(checkpoints / "spec.gen")).draw(1, 0)
