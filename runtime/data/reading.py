@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import DecodeError, ValidationError, convert, json
+from msgspec import DecodeError, json
 
 from genc.compiler.example import Example, Span
 from genc.compiler.plans.task import TaskPlan
@@ -16,6 +16,7 @@ from genc.runtime.data.tables import read_table
 from genc.runtime.tasks import get_task
 
 _SPANS = 'write spans as [{"start": 11, "end": 16, "label": "city"}]'
+_SPANS_DECODER = json.Decoder(list[Span | tuple[int, int, str]], strict=False)
 _OFFSETS = "count characters from 0, and leave the end out"
 
 
@@ -87,8 +88,7 @@ def _example(text: Any, target: Any, spans: Any, kind: str | None) -> Example:
 def _target(value: Any, kind: str | None) -> Any:
     match kind, value:
         case "tuples", str():
-            fix = 'write the tuples as [["food", "good"]], or [] for none'
-            return _target(_from_json(value.strip() or "[]", "target", fix), kind)
+            return _target(_tuples(value), kind)
         case "tuples", list():
             return [tuple(item) if isinstance(item, list) else item for item in value]
         case "classify" | "tag", str():
@@ -98,14 +98,22 @@ def _target(value: Any, kind: str | None) -> Any:
     return value
 
 
-def _spans(value: Any, text: str) -> tuple[Span, ...]:
-    if isinstance(value, str):
-        value = _from_json(value.strip() or "[]", "spans", _SPANS)
+def _tuples(cell: str) -> list[Any]:
     try:
-        spans = convert(value, list[Span | tuple[int, int, str]], strict=False)
-    except ValidationError as problem:
+        return json.decode(cell.strip() or "[]", type=list)
+    except (DecodeError, RecursionError):
+        fix = 'write the tuples as [["food", "good"]], or [] for none'
+        raise _BadRow("bad-row", "the target is not a JSON list", fix) from None
+
+
+def _spans(value: Any, text: str) -> tuple[Span, ...]:
+    # A prepared decoder is several times faster than `convert`, even with encoding first.
+    written = (value.strip() or "[]") if isinstance(value, str) else json.encode(value)
+    try:
+        spans = _SPANS_DECODER.decode(written)
+    except (DecodeError, RecursionError) as problem:
         raise _BadRow("bad-span", f"the spans are malformed: {problem}", _SPANS) from None
-    return _in_order((s if isinstance(s, Span) else Span(*s) for s in spans), text)
+    return _in_order([s if isinstance(s, Span) else Span(*s) for s in spans], text)
 
 
 def _in_order(spans: Iterable[Span], text: str) -> tuple[Span, ...]:
@@ -115,10 +123,3 @@ def _in_order(spans: Iterable[Span], text: str) -> tuple[Span, ...]:
             place = f"the span `{span.label}` runs from {span.start} to {span.end}"
             raise _BadRow("bad-span", f"{place}, in a text of {len(text)} characters", _OFFSETS)
     return ordered
-
-
-def _from_json(cell: str, column: str, fix: str) -> Any:
-    try:
-        return json.decode(cell, type=list)
-    except (DecodeError, RecursionError):
-        raise _BadRow("bad-row", f"the {column} cell is not a JSON list", fix) from None

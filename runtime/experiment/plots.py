@@ -67,11 +67,12 @@ def sweep_plot(report: Report) -> str:
 
     def score(axes: Axes) -> None:
         _sweep_lines(axes, report, lambda arm: arm.score, scale=100)
-        axes.set_ylabel(f"{report.scored_on} {report.metric}")
+        low, high = axes.get_ylim()
+        axes.set(ylabel=f"{report.scored_on} {report.metric}", ylim=(max(low, -2), min(high, 102)))
 
     def loss(axes: Axes) -> None:
         _sweep_lines(axes, report, lambda arm: arm.loss, scale=1)
-        axes.set_ylabel("test loss")
+        axes.set(ylabel="test loss", ylim=(max(axes.get_ylim()[0], 0), None))
 
     return _svg([score, loss] if report.scored_on == "test" else [score])
 

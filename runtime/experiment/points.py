@@ -67,7 +67,7 @@ def prepare(source: Source, overrides: Sequence[str], repeat: int) -> Repeat:
 
 def _grid(compiled: Compiled) -> list[dict[str, str]]:
     """Every combination of the swept values. An override pins its key."""
-    pinned = {override.partition("=")[0].strip() for override in compiled.overrides}
+    pinned = compiled.settings
     swept = {key: values for key, values in compiled.plan.sweep.items() if key not in pinned}
     if (size := prod(map(len, swept.values()))) > MOST_POINTS:
         message = f"the sweep has {size:,} points, and the limit is {MOST_POINTS:,}"

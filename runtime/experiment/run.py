@@ -21,8 +21,6 @@ from genc.runtime.experiment.folder import (
     write_bytes,
 )
 from genc.runtime.experiment.job import Job
-from genc.runtime.experiment.page import page
-from genc.runtime.experiment.plots import sweep_plot
 from genc.runtime.experiment.points import Point, plan_points
 from genc.runtime.experiment.report import REPORT, Report
 from genc.runtime.experiment.result import combine
@@ -103,6 +101,8 @@ def _finish(point: Point, jobs: Sequence[Job]) -> Report:
 def _finish_sweep(
     compiled: Compiled, points: Sequence[Point], reports: Sequence[Report], folder: Path
 ) -> None:
+    from genc.runtime.experiment.plots import sweep_plot
+
     briefs = [
         replace(report, folder=point.name, tuning=None, mistakes=[])
         for point, report in zip(points, reports, strict=True)
@@ -122,5 +122,7 @@ def _finish_sweep(
 
 def _publish(report: Report, folder: Path) -> None:
     """`report.json` comes last, as it marks the folder as finished."""
+    from genc.runtime.experiment.page import page  # Mistakes need not wait for matplotlib.
+
     write_bytes(folder / "report.html", page(report).encode())
     write_bytes(folder / REPORT, json.format(json.encode(report)) + b"\n")

@@ -28,6 +28,8 @@ def caveats(report: Report) -> Iterator[str]:
 
 def findings(report: Report) -> Iterator[str]:
     yield from (verdict.text for verdict in report.verdicts)
+    for point in report.points:
+        yield from (f"{label(point.settings)}: {verdict.text}" for verdict in point.verdicts[:1])
     for name in arm_names(report) if report.points else ():
         points = [point for point in report.points if name in point.arms]
         best = max(points, key=lambda point: fmean(point.arms[name].dev))

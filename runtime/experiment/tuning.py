@@ -50,6 +50,8 @@ def _of(site: Site, outcome: Outcome) -> Iterator[Option]:
     written, learnt = shares(site, outcome.program.written), shares(site, outcome.weights)
     for index, text in enumerate(site.options):
         at = site.places[index] if site.places else site.at
+        if site.kind in ("optional", "repeat"):
+            text = f"{site.at.text}: {text}"
         evidence = float(outcome.evidence[site.offset + index]) if outcome.evidence else None
         yield Option(
             site.name, at.source.name, at.line, text[:200], written[index], learnt[index], evidence

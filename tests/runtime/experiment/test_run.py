@@ -56,7 +56,9 @@ def test_the_run_folder(finished):
 
 
 def test_tuned_gen_holds_the_tuned_arms_weights_and_runs_where_it_is(finished):
-    option = next(option for option in Report.load(finished).tuning.options if option.history)
+    option = next(
+        o for o in Report.load(finished).tuning.options if o.history and "choice" in o.site
+    )
     program = load_spec(finished / "tuned.gen").link(list)
     [site] = [site for site in program.sites if site.name == option.site]
     odds = program.written.odds[site.slice]
@@ -136,7 +138,7 @@ def test_a_sweep(write_spec, tmp_path):
     spec = write_spec(tmp_path, "sweep { train.real = [0, 1], train.steps = [3, 4] }")
     sweep = run(spec, tmp_path / "out", 'train.compare=["fixed"]', "train.steps=5")
     assert [point.settings for point in sweep.points] == [{"train.real": "0"}, {"train.real": "1"}]
-    alone = run(spec, tmp_path / "alone", *sweep.points[1].overrides)
+    alone = run(Path(sweep.points[1].folder, "tuned.gen"), tmp_path / "alone")
     assert alone.arms["fixed"].test_loss == sweep.points[1].arms["fixed"].test_loss
     assert alone.arms["fixed"].test_loss != sweep.points[0].arms["fixed"].test_loss
     assert Report.load(sweep.points[1].folder).arms == sweep.points[1].arms
