@@ -11,7 +11,7 @@ from genc.compiler.plans.training import TrainPlan
 from genc.dsl.diagnostics import GencError, error
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.optimizers import make_optimizer
-from genc.runtime.models import Model
+from genc.runtime.models import Model, best_device
 
 MAX_GRADIENT_NORM = 5.0
 
@@ -21,7 +21,7 @@ LR_FACTORS = {"adam": 1.0, "rmsprop": 0.3, "adagrad": 10.0, "sgd": 30.0}
 
 class Learner:
     def __init__(self, model: Model, plan: TrainPlan) -> None:
-        self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").train()
+        self.model = model.to(best_device()).train()
         self.plan = plan
         self.parameters: list[Tensor] = [p for p in model.parameters() if p.requires_grad]
         self.lr = plan.lr or model.learning_rate * LR_FACTORS[plan.optimizer]
