@@ -8,6 +8,7 @@ from msgspec import DecodeError, json
 
 from genc.compiler.example import Example, Span
 from genc.compiler.plans.task import TaskPlan
+from genc.compiler.values import show
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location
 from genc.runtime.data.formats.jsonl import from_chat
@@ -29,6 +30,15 @@ def read_inputs(path: Path, task: TaskPlan) -> list[Example]:
     table = read_table(path)
     plan = TaskPlan(kind="tag", input=task.input)
     return _examples(table, plan, lambda example: None) if table.rows else []
+
+
+def read_texts(path: Path, task: TaskPlan | None) -> list[str]:
+    """A file's texts alone, empty ones too, which a grammar may make."""
+    table = read_table(path)
+    rows = [from_chat(row) for row in table.rows]
+    plan = TaskPlan(kind="tag", input=task.input if task else "text")
+    column = _columns(table, rows, plan)[0] if rows else ""
+    return [show(row.get(column)) for row in rows]
 
 
 def read_examples(path: Path, task: TaskPlan | None, at: Location | None = None) -> list[Example]:

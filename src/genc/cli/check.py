@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from genc.cli.options import add_overrides
+from genc.cli.options import add_format, add_overrides
 from genc.dsl.diagnostics import Diagnostic, GencError
 from genc.dsl.source import Location
 from genc.runtime.checking import check_source
@@ -15,7 +15,7 @@ from genc.runtime.files import read_source
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("specs", type=Path, nargs="+", metavar="SPEC", help=".gen files")
-    parser.add_argument("--format", choices=["text", "json"], default="text")
+    add_format(parser)
     add_overrides(parser)
 
 

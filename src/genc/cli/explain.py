@@ -9,11 +9,11 @@ from rich.text import Text
 from genc.cli.examples import marked_text
 from genc.cli.options import add_spec, add_stream, count
 from genc.cli.terminal import plain, stdout
+from genc.cli.trees import choice_line, indent, place, short
 from genc.compiler.example import Event, Seeds, Uniform
 from genc.compiler.program import Program
 from genc.compiler.values import brief
 from genc.dsl.printing import literal
-from genc.dsl.source import Location
 from genc.runtime.derivation import Decision, derivation
 from genc.runtime.specs import load_spec
 from genc.runtime.stream import open_stream
@@ -50,10 +50,10 @@ def _tree(program: Program, steps: list[Decision | Seeds | Uniform | Event]) -> 
     lines: list[Text] = []
     open_rules: list[Text] = []
     for step in steps:
-        indent = Text("│ " * len(open_rules), "dim")
+        margin = indent(len(open_rules))
         match step:
             case Event("entered"):
-                lines.append(indent + plain(step.at.text, "bold"))
+                lines.append(margin + plain(step.at.text, "bold"))
                 open_rules.append(lines[-1])
             case Event("left"):
                 value = f" -> {brief(step.value)}" if step.value != step.text else ""
@@ -64,35 +64,16 @@ def _tree(program: Program, steps: list[Decision | Seeds | Uniform | Event]) -> 
             case Event(kind, at):
                 verdict, colour = _VERDICTS[kind]
                 lines.append(
-                    indent + plain(f"where {_short(at.text)} {verdict}", colour) + _line(at)
+                    margin + plain(f"where {short(at.text)} {verdict}", colour) + place(at)
                 )
             case Seeds():
                 lines += _seeds(program, step)
-            case Uniform(choice, total):
-                lines.append(indent + _chance(1 / total) + Text(f"number {choice + 1} of {total}"))
-            case Decision(site, choice, probability):
-                option = site.options[choice]
-                what = option if site.kind == "choice" else f"{_short(site.at.text)}: {option}"
-                lines.append(
-                    indent + _chance(probability) + plain(_short(what, 90)) + _line(step.at)
-                )
+            case Uniform() | Decision():
+                lines.append(margin + choice_line(step))
     return lines
 
 
 def _seeds(program: Program, drawn: Seeds) -> Iterator[Text]:
     for seed in program.seeds:
         values = [round(x, 3) for x in drawn.values[seed.offset : seed.offset + seed.size]]
-        yield plain(f"seed {seed.name} = {values[0] if seed.scalar else values}") + _line(seed.at)
-
-
-def _chance(probability: float) -> Text:
-    return Text(f"p={probability:.3g} ", "cyan")
-
-
-def _line(at: Location) -> Text:
-    return plain(f"  {at.source.name}:{at.line}", "dim")
-
-
-def _short(text: str, width: int = 50) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+        yield plain(f"seed {seed.name} = {values[0] if seed.scalar else values}") + place(seed.at)

@@ -24,7 +24,15 @@ def add_overrides(parser: ArgumentParser) -> None:
 def add_stream(parser: ArgumentParser) -> None:
     """`arguments.seed` and `arguments.rule`"""
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add_rule(parser)
+
+
+def add_rule(parser: ArgumentParser) -> None:
     parser.add_argument("--rule", default="start", metavar="R", help="default: start")
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["text", "json"], default="text")
 
 
 def count(text: str) -> int:
