@@ -225,13 +225,14 @@ def _unique(xs: Any) -> list[Any]:
 def _hashable(x: Any) -> Any:
     if isinstance(x, dict):
         return frozenset((key, _hashable(value)) for key, value in each(x).items())
-    return (type(x), *map(_hashable, each(x))) if isinstance(x, list | tuple) else x
+    return (type(x), *map(_hashable, each(x))) if isinstance(x, values.LISTS) else x
 
 
 @builtin
 def _distinct(first: Any, /, *rest: Any) -> bool:
-    xs = (first, *rest) if rest else first
-    return len(_unique(xs)) == len(xs)
+    if rest:
+        return first not in rest and (len(rest) == 1 or _distinct(*rest))
+    return len(_unique(first)) == len(first)
 
 
 @builtin
@@ -261,7 +262,7 @@ def _keys(record: Any) -> list[Any]:
 
 @builtin
 def _flatten(xs: Any) -> list[Any]:
-    parts = [x if isinstance(x, list | tuple) else (x,) for x in each(xs)]
+    parts = [x if isinstance(x, values.LISTS) else (x,) for x in each(xs)]
     reserve_list(sum(map(len, parts)))
     return [x for part in parts for x in part]
 

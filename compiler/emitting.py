@@ -185,7 +185,7 @@ def _shuffled(items: list[T], below: Callable[[int], int]) -> list[T]:
 
 _SUPPORT: dict[str, Any] = {
     **{kind.__name__: kind for kind in (Event, Example, Span, TooDeepError, Traced, Weighed)},
-    **{function.__name__: function for function in (filter, len, next, range, tuple)},
+    **{function.__name__: function for function in (filter, len, next, range, str, tuple, type)},
     "attempts": range(limits.ATTEMPTS),
     "redraw": _redraw,
     "reject": _reject,

@@ -88,7 +88,10 @@ class Pieces:
             self.code.add(f"{text}, {spans} = {result.wording} or (show({result.code}), ())")
             return Piece((Slot(text),), shape, (Built((), spans),) * self.has_spans, value)
         if result.kind is Kind.ANY:
-            return Piece((Slot(self.code.assign(f"show({result.code})")),), shape, (), value)
+            text = self.code.assign(
+                f"{result.code} if type({result.code}) is str else show({result.code})"
+            )
+            return Piece((Slot(text),), shape, (), value)
         name = result.code if result.code.isidentifier() else self.code.assign(result.code)
         return Piece((Slot(name, is_string=False),), shape, (), value)
 

@@ -18,6 +18,7 @@ _TIGHT_START = re.compile(
     rf"[{_SPACELESS},;:!?)\]%]|\.(?![0-9])|(?:'s|n't)(?![^\W{_UNSPACED}])"
 ).match
 _TIGHT_END = re.compile(rf"[{_SPACELESS}(\[$]").match
+_MAY_BE_TIGHT = re.compile(r"[\x00-\x1f.,;:!?)\]%'(\[$]").search
 _ASCII = [chr(point) for point in range(128)]
 _SPACED_ENDS = frozenset(c for c in _ASCII if not _TIGHT_END(c))
 _SPACED_STARTS = frozenset(c for c in _ASCII if not _TIGHT_START(c)) - set("'n")
@@ -46,7 +47,10 @@ def gap(left: str, right: str) -> str:
     return "" if ends_tight(left) or starts_tight(right) else " "
 
 
-def join(texts: Iterable[str]) -> str:
+def join(texts: Sequence[str]) -> str:
+    spaced = " ".join(texts)
+    if spaced.isascii() and "  " not in spaced and "" not in texts and not _MAY_BE_TIGHT(spaced):
+        return spaced
     parts, last = [], ""
     for text in texts:
         if text:

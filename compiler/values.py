@@ -17,9 +17,14 @@ from genc.dsl.source import Location
 
 T = TypeVar("T")
 
-CHARACTERS_PER_STEP = 16
+_CHARACTERS_PER_STEP = 16
 _BITS = int(limits.DIGITS * math.log2(10))
-_CONTAINERS = frozenset({list, tuple, dict})
+_SHORT = 100
+# Tuples, as `list | tuple` would be built anew at each call.
+LISTS = (list, tuple)
+_CONTAINERS = (list, tuple, dict)
+_ORDERED = (list, tuple, str)
+_SIZED = (list, tuple, dict, str)
 _KINDS = {str: "a string", list: "a list", tuple: "a tuple", dict: "a record"}
 
 
@@ -54,7 +59,7 @@ def too_large(what: str, limit: int, unit: str) -> GencError:
 def reserve_text(length: int) -> None:
     if length > limits.CHARACTERS:
         raise too_large("text", limits.CHARACTERS, "characters")
-    spend(length // CHARACTERS_PER_STEP)
+    spend(length // _CHARACTERS_PER_STEP)
 
 
 def reserve_list(length: int) -> None:
@@ -66,26 +71,29 @@ def reserve_list(length: int) -> None:
 def measured(value: T) -> T:
     """Pay for a new value in full, shared parts too, so that none is too big to write out."""
     if isinstance(value, str):
-        reserve_text(len(value))
-    elif isinstance(value, list | tuple | dict):
-        reserve_list(len(value))
+        if len(value) > _SHORT:
+            reserve_text(len(value))
+    elif isinstance(value, _CONTAINERS):
+        meter.left -= len(value)
+        if meter.left < 0 or len(value) > limits.ELEMENTS:
+            reserve_list(len(value))
         for part in value.values() if isinstance(value, dict) else value:
-            if type(part) in _CONTAINERS or (type(part) is str and len(part) > 100):
+            if len(part) > _SHORT if type(part) is str else isinstance(part, _CONTAINERS):
                 measured(part)
     return value
 
 
 def each(value: Any) -> Any:
     """A value that is about to be gone through."""
-    if not isinstance(value, list | tuple | dict | str):
+    if not isinstance(value, _SIZED):
         raise wrong_type("a list", value)
-    spend(len(value))
-    return value
+    meter.left -= len(value)
+    return value if meter.left >= 0 else exhausted()
 
 
 def searched(value: T) -> T:
     """The right side of `in`, which Python goes through many times faster than a loop."""
-    if isinstance(value, list | tuple | str):
+    if isinstance(value, _ORDERED) and len(value) > _SHORT:
         spend(len(value) // 64)
     return value
 
@@ -96,18 +104,17 @@ def show(value: object) -> str:
         return value
     if type(value) is int:
         return str(value)
+    if isinstance(value, LISTS):
+        return measured(join([x if type(x) is str else show(x) for x in each(value)]))
     match value:
+        case dict():
+            return show(next(iter(value.values()), None))
         case None:
             return ""
         case bool():
             return "true" if value else "false"
-        case float():
-            text = str(value)
-            return format(Decimal(text), "f") if "e" in text else text
-        case dict():
-            return show(next(iter(value.values()), None))
-        case list() | tuple():
-            return measured(join(map(show, each(value))))
+        case float() if "e" in str(value):
+            return format(Decimal(str(value)), "f")
     return str(value)
 
 
@@ -134,7 +141,7 @@ def multiply(left: Any, right: Any) -> Any:
         _reserve_bits(left.bit_length() + right.bit_length() - 1)
         return left * right
     count, repeated = (left, right) if isinstance(left, int) else (right, left)
-    if isinstance(count, int) and isinstance(repeated, str | list | tuple):
+    if isinstance(count, int) and isinstance(repeated, _ORDERED):
         (reserve_text if isinstance(repeated, str) else reserve_list)(len(repeated) * max(count, 0))
     return measured(left * right)
 
@@ -168,7 +175,7 @@ def field(owner: Any, name: str) -> Any:
 
 
 def index(owner: Any, key: Any) -> Any:
-    if not isinstance(owner, list | tuple | dict | str):
+    if not isinstance(owner, _SIZED):
         raise wrong_type("a list, a string or a record", owner)
     try:
         return owner[key]
@@ -182,13 +189,13 @@ def index(owner: Any, key: Any) -> Any:
 
 
 def sliced(owner: Any, start: Any, stop: Any, step: Any) -> Any:
-    if not isinstance(owner, list | tuple | str):
+    if not isinstance(owner, _ORDERED):
         raise wrong_type("a list or a string", owner)
     return each(owner[start:stop:step])
 
 
 def whole(value: object, what: str) -> int:
-    if not isinstance(value, int) or isinstance(value, bool):
+    if type(value) is not int:
         raise wrong_type(f"a whole number for {what}", value, "use `round(...)` or `int(...)`")
     return value
 
@@ -214,7 +221,7 @@ def times(count: object) -> range:
 
 def options(value: object) -> Sequence[Any]:
     """The elements of a `pick`."""
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, LISTS):
         fix = "use `keys(...)` for a record's keys" if isinstance(value, dict) else None
         raise wrong_type("a list to pick from", value, fix or "write `pick([a, b])`")
     if not value:
@@ -224,14 +231,14 @@ def options(value: object) -> Sequence[Any]:
 
 
 def weight(value: object) -> float:
-    if not isinstance(value, int | float) or not 0 <= value < 1e300:
+    if not isinstance(value, (int, float)) or not 0 <= value < 1e300:
         message = f"a weight is a finite number that is 0 or more, but this is {describe(value)}"
         raise error("bad-weight", message, fix="use a positive number")
     return float(value)
 
 
 def label(value: object) -> str:
-    if not isinstance(value, str | int) or value == "":
+    if not isinstance(value, (str, int)) or value == "":
         raise wrong_type("a string to label the span with", value)
     return show(value)
 
@@ -263,7 +270,7 @@ def describe(value: object) -> str:
 def brief(value: object, width: int = 60) -> str:
     """A value as it would be written, cut short."""
     try:
-        text = literal(value[:width] if isinstance(value, str | list | tuple) else value)
+        text = literal(value[:width] if isinstance(value, _ORDERED) else value)
     except (RecursionError, ValueError):
         return "…"
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -15,7 +15,7 @@ from genc.dsl import limits, mistakes
 from genc.dsl.builder import Builder
 from genc.dsl.diagnostics import Diagnostic, GencError, error
 from genc.dsl.source import Location, Source
-from genc.dsl.syntax import Definition, Expr, File
+from genc.dsl.syntax import Definition, Expr, File, Name
 from genc.dsl.templates import Code, Scanner
 
 _STARTS = re.compile(r"^(?!(?:let|where|if|else|for|sep|shuffle)\b(?!\s*=))\w", re.M)
@@ -78,6 +78,8 @@ def _definition(code: Code) -> Iterator[Definition]:
 
 
 def _parse_hole(code: Code) -> Expr:
+    if code.text.isidentifier() and code.text.isascii() and code.text not in mistakes.RESERVED:
+        return Name(code.at, code.text)  # Most holes; they need not wait for Lark.
     expr: Expr = _parse(code, "expr")
     return expr
 

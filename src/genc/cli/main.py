@@ -1,5 +1,6 @@
 """The entry point: picks a command, and turns its failures into messages and exit codes."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser
@@ -28,6 +29,7 @@ MISTAKE, BUG, INTERRUPTED = 1, 70, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # Loading a spec makes many objects and next to no garbage.
     try:
         status = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
