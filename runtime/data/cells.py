@@ -7,8 +7,7 @@ from typing import Any
 # Text that already looks guarded is guarded again, so that `unguard` undoes `guard` exactly.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,2})?")
-_DECIMAL_COMMA = re.compile(r"-?[0-9]+,(?![0-9]{3}$)[0-9]+")
-_SWAP_MARKS = str.maketrans(",.", ".,")
+_SURELY_DECIMAL = re.compile(r"-?[0-9]+([.,])(?:(?![0-9]{3}$)|(?<=\b0[.,]))[0-9].*")
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -28,14 +27,25 @@ def column_values(cells: Sequence[str], separator: str) -> Sequence[Any]:
     """
     cells = [cell.strip() for cell in cells]
     numerals = [cell.replace("−", "-") for cell in cells]
-    # Spreadsheets separate with semicolons where the comma is the decimal mark.
-    if separator == ";" and any(map(_DECIMAL_COMMA.fullmatch, numerals)):
-        numerals = [numeral.translate(_SWAP_MARKS) for numeral in numerals]
+    if separator == ";":
+        numerals = _with_decimal_points(numerals)
     if any(cells) and all(map(_NUMBER.fullmatch, filter(None, numerals))):
         return [_number(numeral) if numeral else None for numeral in numerals]
     if any(cells) and all(cell.lower() in _BOOLEANS for cell in cells if cell):
         return [_BOOLEANS.get(cell.lower()) for cell in cells]
     return cells
+
+
+def _with_decimal_points(numerals: list[str]) -> list[str]:
+    """In a file with semicolons, either mark may be the decimal one, and `1.204` may be 1204.
+
+    The other mark comes out as a comma, which keeps the column text; so do both, if in doubt.
+    """
+    marks = {found[1] for found in map(_SURELY_DECIMAL.fullmatch, numerals) if found}
+    if marks == {"."}:
+        return numerals
+    marked = str.maketrans(",.", ".," if marks == {","} else ",,")
+    return [numeral.translate(marked) for numeral in numerals]
 
 
 def _number(numeral: str) -> float:

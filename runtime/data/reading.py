@@ -53,11 +53,12 @@ def _examples(
     table: Table, task: TaskPlan | None, misfit: Callable[[Example], str | None]
 ) -> list[Example]:
     rows = [from_chat(row) for row in table.rows]
-    columns = _columns(table, rows, task)
+    text, target, spans = _columns(table, rows, task)
+    kind = task.kind if task else None
     examples = []
     try:
         for row in rows:
-            example = _example(*map(row.get, columns), task.kind if task else None)
+            example = _example(row.get(text), row.get(target), row.get(spans), kind)
             if reason := misfit(example):
                 raise _BadRow("misfit", reason, "correct this example, or the kind of the task")
             examples.append(example)

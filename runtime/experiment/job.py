@@ -4,10 +4,10 @@ from contextlib import chdir
 from pathlib import Path
 from time import monotonic
 
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 from msgspec import Struct, json
 
-from genc.dsl.diagnostics import error
+from genc.dsl.diagnostics import GencError, Note, error
 from genc.dsl.source import Source
 from genc.runtime.data.splits import task_of
 from genc.runtime.experiment.folder import write_bytes
@@ -70,6 +70,9 @@ def run_job(job: Job) -> None:
     try:
         with chdir(job.directory):
             _train(job)
+    except GencError as problem:
+        note = Note(f"while training {job.label}")
+        raise GencError(*(evolve(d, notes=(*d.notes, note)) for d in problem.diagnostics)) from None
     finally:
         torch.set_num_threads(threads)
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from math import nan
 from statistics import fmean
 from textwrap import shorten
+from typing import Any
 from warnings import catch_warnings
 
 from matplotlib import rc_context
@@ -20,6 +21,15 @@ from genc.runtime.experiment.report import Arm, Curve, Report
 from genc.runtime.experiment.summary import label
 
 Draw = Callable[[Axes], None]
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "genc",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 
 def scores_plot(report: Report) -> str:
@@ -138,7 +148,5 @@ def _svg(panels: Sequence[Draw], height: float = 3.2) -> str:
 @contextmanager
 def _style() -> Iterator[None]:
     """The browser sets the text, so a glyph that matplotlib's font lacks is no cause to warn."""
-    svg = {"svg.fonttype": "none", "svg.hashsalt": "genc", "text.parse_math": False}
-    spines = {"axes.spines.top": False, "axes.spines.right": False}
-    with rc_context({**svg, **spines}), catch_warnings(action="ignore", category=UserWarning):
+    with rc_context(_STYLE), catch_warnings(action="ignore", category=UserWarning):
         yield

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
 from msgspec import Struct
 
@@ -69,10 +70,12 @@ def _arm(outcome: Outcome) -> Arm:
 
 
 def _joined(repeats: Sequence[Arm]) -> Arm:
-    lists = (field for field in Arm.__struct_fields__ if field != "metrics")
-    arm = Arm(**{field: [x for each in repeats for x in getattr(each, field)] for field in lists})
-    arm.metrics = {name: [each.metrics[name][0] for each in repeats] for name in repeats[0].metrics}
-    return arm
+    def joined(field: str) -> Any:
+        if field == "metrics":
+            return {m: [each.metrics[m][0] for each in repeats] for m in repeats[0].metrics}
+        return [entry for each in repeats for entry in getattr(each, field)]
+
+    return Arm(*map(joined, Arm.__struct_fields__))
 
 
 def _best_on_dev(arms: Mapping[str, Arm]) -> str:

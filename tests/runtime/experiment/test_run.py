@@ -122,6 +122,13 @@ def test_mistakes_come_before_any_training(write_spec, tmp_path, more, expected)
     assert not (tmp_path / "out").exists()
 
 
+def test_a_failure_in_training_names_its_job_and_frees_the_folder(spec, tmp_path):
+    with pytest.raises(GencError) as failure:
+        run(spec, tmp_path / "out", "train.lr=1e38", "train.l2=1e38", "train.optimizer=sgd")
+    assert failure.value.diagnostics[0].notes[-1].message == "while training tuned #1"
+    assert not (tmp_path / "out").exists()
+
+
 def test_the_command_without_test_data(write_spec, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     command = ["run", write_spec(tmp_path).name, "--set", "train.evaluate=false", "--jobs", "1"]
