@@ -15,7 +15,7 @@ Pair = tuple[str, str]
 MAX_PAIRS = 400
 """Of a long input with a long output, only the words near each token's place are its cues."""
 
-ZONES = 2
+ZONES = 4
 """How finely the distance between a word's place and a token's is told apart."""
 
 
@@ -27,7 +27,8 @@ def cued_answers(task: TaskPlan, example: Example) -> list[Pair]:
         case "tuples":
             return list(product(["", *words], [*map(label_text, example.target)] or [""]))
         case "tag":
-            labels = [label_text(example.target)] if has_label(example) else []
+            counts = has_label(example) and task.metric not in (None, "f1")
+            labels = [label_text(example.target)] if counts else []
             return [*product(words, labels), *_tags(example)]
         case "seq2seq":
             return list(_tokens(words, split(example.target.lower()).texts))

@@ -17,12 +17,12 @@ from genc.runtime.learning.understudy import Understudy
 
 FOLDS = 10
 MAX_GUIDE = 320
-THRESHOLD = 2.5
+THRESHOLD = 2.0
 ROUNDS = 24
 WIDE_ROUNDS = 6
 ROUND_SIZE = 400
 REHEARSAL_RATE = 0.3
-REHEARSAL_MEMORY = 0.7
+REHEARSAL_MEMORY = 0.8
 PERIOD = 5
 PROBE_SIZE = 48
 PROBE_RATE = 0.2
@@ -31,6 +31,8 @@ PROBE_FOLDS = 4
 PROBE_THRESHOLD = 2.0
 START = 0.15
 PULL = 0.3
+POOL = 0.4
+FLOOR = 0.05
 
 def mean_length(examples):
     return sum(len(e.text) for e in examples) / len(examples)
@@ -89,7 +91,7 @@ class Auto(Rule):
             benefits -= benefits.mean(1, keepdim=True)
             gradients = p.score(point, batch, torch.cat([benefits, chunks * benefits.sum(0)]))
             by_fold, by_chunk = gradients[:-FOLDS] * (1 - wide), gradients[-FOLDS:] * (1 - wide)
-            recent = self.counts.testify(by_fold, FOLDS * by_chunk.var(0))
+            recent = self.counts.testify(by_fold, FOLDS * by_chunk.var(0) + FLOOR * benefits.sum(0).var() / ROUND_SIZE)
             self._follow(recent, THRESHOLD * ~(p.slopes & (round_ < WIDE_ROUNDS)), REHEARSAL_RATE)
 
     def tune(
@@ -106,7 +108,7 @@ class Auto(Rule):
         gradients = torch.zeros_like(self.model.recent.sums)
         gradients[fold] = tuner.parameters.score(tuner.vector, batch, standardised(rewards))
         self._follow(
-            self.model.testify(gradients, gradients[fold].square()), PROBE_THRESHOLD, PROBE_RATE
+            self.model.testify(gradients, gradients[fold].square() + FLOOR / PROBE_SIZE), PROBE_THRESHOLD, PROBE_RATE
         )
 
     def _follow(self, evidence: Evidence, threshold: float, rate: float) -> None:
@@ -125,7 +127,7 @@ class Auto(Rule):
         choices = self.tuner.parameters.choices
         odds = choices.odds_at(self.tuner.vector)
         floor = odds / choices.site_totals(odds) * choices.site_totals(variance[: len(odds)])
-        return torch.cat([torch.maximum(variance[: len(odds)], floor.nan_to_num()), variance[len(odds):]])
+        return torch.cat([torch.maximum(variance[: len(odds)], POOL * floor.nan_to_num()), variance[len(odds):]])
 
     def evidence(self) -> list[float] | None:
         if not self.active:
