@@ -1,0 +1,144 @@
+"""Measures the rows of docs/results.md, and prints its tables.
+
+    python bench/results.py measure [ROW ...] [--arms real fixed] [--repeats 3]
+    python bench/results.py show
+
+Each arm of each repeat is trained as `genc run` would train it, on one thread, and is added to
+results.jsonl as soon as it ends. What is already there is not measured again.
+"""
+
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from time import process_time
+from typing import Any
+
+import torch
+from attrs import frozen
+
+from genc.runtime.data.splits import load_splits
+from genc.runtime.experiment.intervals import estimate
+from genc.runtime.learning.arm import train_arm
+from genc.runtime.specs import load_spec
+
+SPECS = Path(__file__).parents[1] / "specs"
+RESULTS = Path(__file__).with_suffix(".jsonl")
+ARMS = ("real", "fixed", "genere", "auto")
+
+Result = dict[str, Any]
+
+
+@frozen
+class Row:
+    spec: str
+    overrides: tuple[str, ...] = ()
+    arms: tuple[str, ...] = ARMS
+    metrics: tuple[str, ...] = ()
+    """Those to show besides the task's own."""
+
+
+VECTORS = 'model.embeddings="sentence-transformers/all-MiniLM-L6-v2"'
+OPINIONS = ("sentiment_accuracy", "aspect_f1_multi", "sentiment_accuracy_multi", "f1")
+
+ROWS = {
+    "snips": Row("snips.gen"),
+    "snips-50": Row("snips.gen", ("task.shots=50",), arms=("real",)),
+    "ai2": Row("word_problems.gen"),
+    "illinois": Row("word_problems.gen", ('collection="illinois"',)),
+    "commoncore": Row("word_problems.gen", ('collection="commoncore"',)),
+    "sentihood": Row("sentihood.gen", metrics=OPINIONS),
+    "sentihood-vectors": Row("sentihood.gen", (VECTORS,), metrics=OPINIONS),
+    "relations": Row("relations.gen"),
+    "relations-vectors": Row("relations.gen", (VECTORS,)),
+    "babi-1": Row("babi.gen", ("facts=1",)),
+    "babi-2": Row("babi.gen"),
+    "babi-3": Row("babi.gen", ("facts=3",)),
+    "dialogue": Row("dialogue.gen", arms=("generated", *ARMS)),
+    "dialogue-scripted": Row("dialogue.gen", ('simulator="scripted"',), ("generated", "fixed")),
+}
+
+
+def measure(name: str, arm: str, repeat: int) -> Result:
+    compiled = load_spec(SPECS / ROWS[name].spec, ROWS[name].overrides)
+    splits = load_splits(compiled, repeat)
+    started = process_time()
+    outcome = train_arm(compiled, splits, arm, repeat)
+    assert outcome.test, "every benchmark has a test set"
+    return {
+        "row": name,
+        "arm": arm,
+        "repeat": repeat,
+        "cpu_seconds": round(process_time() - started, 1),
+        "leaked": outcome.leaked,
+        "dev": round(outcome.dev, 4),
+        "test": round(outcome.test.score, 4),
+        **{metric: round(outcome.test.scores[metric], 4) for metric in ROWS[name].metrics},
+    }
+
+
+def saved(name: str, arm: str) -> dict[int, Result]:
+    """The results so far, by repeat."""
+    results = map(json.loads, RESULTS.read_text().splitlines() if RESULTS.exists() else [])
+    return {each["repeat"]: each for each in results if (each["row"], each["arm"]) == (name, arm)}
+
+
+def measure_missing(names: Sequence[str], arms: Sequence[str], repeats: int) -> None:
+    torch.set_num_threads(1)
+    for repeat, name, arm in product(range(repeats), names, arms):
+        if arm in ROWS[name].arms and repeat not in saved(name, arm):
+            line = json.dumps(measure(name, arm, repeat))
+            with RESULTS.open("a") as file:
+                print(line, file=file)
+            print(line, flush=True)
+
+
+def score(name: str, arm: str, metric: str) -> str:
+    scores = [result[metric] for result in saved(name, arm).values()]
+    return f"{estimate(scores).show()} ({len(scores)})" if scores else "not measured"
+
+
+def gain(name: str, arm: str, over: str) -> str:
+    """Repeat by repeat, as the arms of a repeat share their examples and seeds."""
+    ours, theirs = saved(name, arm), saved(name, over)
+    gains = [ours[repeat]["test"] - theirs[repeat]["test"] for repeat in ours if repeat in theirs]
+    return estimate(gains).show() if gains else "not measured"
+
+
+def seconds(name: str, arm: str) -> str:
+    times = [result["cpu_seconds"] for result in saved(name, arm).values()]
+    return f"{fmean(times):.0f}" if times else "-"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def show() -> None:
+    scores = (
+        [name if metric == "test" else f"{name}: {metric}", *(score(name, a, metric) for a in ARMS)]
+        for name, row in ROWS.items()
+        for metric in ("test", *row.metrics)
+    )
+    gains = (
+        [name, gain(name, "fixed", "real"), gain(name, "auto", "fixed"), times]
+        for name in ROWS
+        for times in [" / ".join(seconds(name, arm) for arm in ARMS)]
+    )
+    print(table(["Row", *(f"`{arm}`" for arm in ARMS)], scores))
+    print(table(["Row", "`fixed` - `real`", "`auto` - `fixed`", "CPU seconds per arm"], gains))
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description="Measures the rows of docs/results.md.")
+    parser.add_argument("action", choices=["measure", "show"])
+    parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
+    parser.add_argument("--arms", nargs="+", default=("generated", *ARMS))
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if arguments.action == "measure":
+        measure_missing(arguments.rows, arguments.arms, arguments.repeats)
+    show()
