@@ -20,7 +20,7 @@ def read_bytes(path: Path, at: Location | None = None) -> bytes:
             data = file.read(min(path.stat().st_size or limits.FILE_BYTES, limits.FILE_BYTES) + 1)
     except FileNotFoundError:
         fix = did_you_mean(path.name, (sibling.name for sibling in path.parent.glob("*")))
-        fix = fix or (at and "paths are relative to the spec")
+        fix = fix or "check the path; those in a spec start from the spec's folder"
         raise error("file-not-found", f"there is no file `{path}`", at, fix) from None
     except (OSError, ValueError) as problem:
         cause = getattr(problem, "strerror", problem)
@@ -47,6 +47,15 @@ def unfenced(source: Source) -> Source:
     """Data copied from a chat comes in a Markdown code block. Its lines keep their numbers."""
     fenced = _FENCED.fullmatch(source.text)
     return Source(source.name, fenced[1] + fenced[2]) if fenced else source
+
+
+def specs_in(folder: Path) -> list[Path]:
+    """The specs in a folder and below it, but not in hidden folders such as `.venv`."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += (Path(parent, name) for name in names if name.endswith(".gen"))
+    return sorted(found)
 
 
 @contextmanager
