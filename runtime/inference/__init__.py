@@ -1,0 +1,1 @@
+"""Exact inference on the context-free part of a grammar. Only `autograd` imports torch."""

@@ -1,0 +1,247 @@
+"""Turns a program into the parts that the parser reads.
+
+What is context-free keeps its structure. What is not, but has few outcomes, becomes a list of its
+texts. The rest is opaque, and says why.
+"""
+
+from collections.abc import Sequence
+from typing import assert_never
+
+from attrs import define, evolve, field
+
+from genc.compiler import ir, values
+from genc.compiler.example import Weighed
+from genc.compiler.graphs import reachable
+from genc.compiler.program import Program
+from genc.compiler.sites import Site
+from genc.dsl import limits
+from genc.dsl.diagnostics import Diagnostic
+from genc.runtime.inference import parts
+from genc.runtime.inference.bindings import Lets, expressions, free_in, share_out, undrawn
+from genc.runtime.inference.outcomes import MOST_OUTCOMES, is_rewritten, is_tilted, outcomes_of
+from genc.runtime.inference.parts import DONE, Draw, Draws, Move, Part
+
+MOST_SHUFFLED = 12
+_DEEPEST_CALLS = 12
+_MOST_CALLS = 20_000
+"""Each call with arguments is translated anew."""
+
+_SPLIT = f"move that part to a rule of its own, with at most {MOST_OUTCOMES:,} outcomes"
+_APART = "start from a rule that does without it: `--rule NAME`"
+
+
+class _Outside(Exception):
+    """A node is not context-free. Its arguments are why, where, and a fix."""
+
+
+def translate(program: Program) -> Part:
+    grammar = program.grammar
+    symbols = reachable([program.start], grammar.callees)
+    rules = [grammar.rules[symbol] for symbol in symbols if not grammar.rules[symbol].parameters]
+    translator = _Translator(
+        program, {rule.symbol: parts.Named(rule.symbol.name) for rule in rules}
+    )
+    for rule in rules:
+        translator.rules[rule.symbol].body = translator.body(rule, ())
+    return translator.rules[program.start]
+
+
+@define
+class _Translator:
+    program: Program
+    rules: dict[ir.Symbol, parts.Named]
+    open_rules: list[ir.Symbol] = field(factory=list)
+    calls: int = 0
+
+    def body(self, rule: ir.Rule, lets: Lets) -> Part | str:
+        self.open_rules.append(rule.symbol)
+        try:
+            return self.part(rule.body, lets)
+        finally:
+            self.open_rules.pop()
+
+    def part(self, node: ir.Node, lets: Lets) -> Part | str:
+        """`lets` are draws that nothing else reads. If it reads others, its parent must cope."""
+        try:
+            return self._context_free(node, lets)
+        except _Outside as outside:
+            if free_in(whole := _with_lets(node, lets), has_value=True):
+                raise
+            why, at, fix = outside.args
+            if ways := outcomes_of(self.program, whole, at):
+                return parts.Words(ways)
+            message = f"`{self.open_rules[-1].name}` is not context-free: {why}"
+            return parts.Opaque(Diagnostic("not-context-free", message, at, fix))
+
+    def _context_free(self, node: ir.Node, lets: Lets) -> Part | str:
+        match node:
+            case ir.Text():
+                return node.text
+            case ir.Constant():
+                return values.show(node.value)
+            case ir.Compute():
+                return values.show(self._constant(node.expression))
+            case ir.Echo():
+                return self._echo(node, lets)
+            case ir.Bind():
+                return self.part(node.item, lets)
+            case ir.Labelled():
+                return self._labelled(node, lets)
+            case ir.Template():
+                return self._template(node, lets)
+            case ir.Sequence():
+                return self._sequence(node, lets)
+            case ir.Glue():
+                return _row(self._each_of(node.items, lets), is_spaced=False)
+            case ir.Shuffle():
+                return self._shuffle(node, lets)
+            case ir.Call():
+                return self._call(node, lets) if node.arguments else self.rules[node.rule]
+            case ir.Choice():
+                return self._choice(node, lets)
+            case ir.Pick() | ir.Between():
+                return self._element(node)
+            case ir.Repeat():
+                return self._repeat(node, lets)
+            case ir.Each():
+                raise _Outside("it has a `for`", node.elements.at, _APART)
+        assert_never(node)
+
+    def _each_of(self, nodes: Sequence[ir.Node], lets: Lets) -> list[Part | str]:
+        return list(map(self.part, nodes, share_out(lets, nodes)))
+
+    def _constant(self, expression: ir.Expression) -> object:
+        if not self.program.grammar.is_constant(expression):
+            raise self._varying(expression)
+        return self.program.environment.value(expression)
+
+    def _varying(self, expression: ir.Expression) -> _Outside:
+        if self.program.grammar.varying.isdisjoint(expression.uses):
+            return _Outside("this depends on earlier choices", expression.at, _SPLIT)
+        return _Outside("this depends on a seed or on Python", expression.at, _APART)
+
+    def _echo(self, echo: ir.Echo, lets: Lets) -> Part | str:
+        if echo.value_only or not lets or lets[-1].variable is not echo.variable:
+            why = f"its text depends on `{echo.variable.name}` in more than one place"
+            raise _Outside(why, echo.variable.at, _SPLIT)
+        return self.part(lets[-1].item, lets[:-1])
+
+    def _labelled(self, node: ir.Labelled, lets: Lets) -> Part:
+        if isinstance(node.label, str):
+            return parts.Named(f"@{node.label}", self.part(node.item, lets))
+        if is_rewritten(node):
+            raise _Outside("a language model rewrites this", node.label.at, _APART)
+        return parts.Named(f"@({node.label.at.text})", *self._each_of([node.item], lets))
+
+    def _template(self, template: ir.Template, lets: Lets) -> Part:
+        pairs = zip(template.parts, self._each_of(template.parts, lets), strict=True)
+        return parts.Template([p if isinstance(n, ir.Text) else _as_part(p) for n, p in pairs])
+
+    def _sequence(self, sequence: ir.Sequence, lets: Lets) -> Part | str:
+        for step in sequence.steps:
+            if isinstance(step, ir.Where):
+                raise _Outside("it has a `where`", step.condition.at, _APART)
+            if isinstance(step, ir.Let):
+                lets += (step.binding,)
+        items = self._each_of(sequence.items, lets)
+        return _row(items, is_spaced=True)
+
+    def _shuffle(self, shuffle: ir.Shuffle, lets: Lets) -> Part | str:
+        if len(shuffle.items) > MOST_SHUFFLED:
+            why = f"it shuffles more than {MOST_SHUFFLED} items"
+            raise _Outside(why, self.open_rules[-1].at, _APART)
+        return parts.Shuffle(self._each_of(shuffle.items, lets)) if shuffle.items else ""
+
+    def _call(self, call: ir.Call, lets: Lets) -> Part:
+        self.calls += 1
+        if call.rule in self.open_rules:
+            raise _Outside("it recurses with arguments", call.at, _APART)
+        if len(self.open_rules) > _DEEPEST_CALLS or self.calls > _MOST_CALLS:
+            raise _Outside("it passes arguments through too many calls", call.at, _APART)
+        rule = self.program.grammar.rules[call.rule]
+        # Emitted code may spell a parameter as it does a name that a later argument reads.
+        held = [evolve(parameter, code=f"held{parameter.code}") for parameter in rule.parameters]
+        lets += tuple(map(ir.Bind, held, call.arguments))
+        lets += tuple(map(ir.Bind, rule.parameters, map(ir.Echo, held)))
+        return parts.Named(call.at.text, self.body(rule, *share_out(lets, [rule.body])))
+
+    def _site(self, origin: ir.Origin) -> Site | None:
+        if is_tilted(self.program, origin):
+            raise _Outside("a seed changes these weights, through `by`", origin.at, _APART)
+        return self.program.site_of.get(origin)
+
+    def _possible(self, site: Site) -> dict[int, Draw]:
+        odds = self.program.written.odds[site.slice]
+        return {option: site.offset + option for option, odd in enumerate(odds) if odd}
+
+    def _choice(self, choice: ir.Choice, lets: Lets) -> Part:
+        site = self._site(choice.origin)
+        assert site
+        draws = self._weighed(choice, site, lets) if site.weighed else self._possible(site)
+        ways: dict[str, list[Draws]] = {}
+        options = []
+        for option, draw in draws.items():
+            (made,) = self._each_of([choice.alternatives[option].body], lets)
+            if isinstance(made, str):
+                ways.setdefault(made, []).append((draw,))
+            else:
+                options.append(Move(made, DONE, (draw,)))
+        if not options:
+            return parts.Words(ways)
+        return parts.Either(site, [*options, Move(parts.Words(ways), DONE)] if ways else options)
+
+    def _weighed(self, choice: ir.Choice, site: Site, lets: Lets) -> dict[int, Draw]:
+        """The draws of a choice whose guards and weights are the same each time."""
+        blank = tuple(evolve(a, body=ir.Sequence(())) for a in choice.alternatives)
+        bare = ir.Choice(choice.origin, blank)
+        whole = _with_lets(bare, *share_out(undrawn(lets), [bare]))
+        ways = None if free_in(whole) else outcomes_of(self.program, whole, site.at)
+        if not ways:
+            constant = self.program.grammar.is_constant
+            raise self._varying(next(e for e in expressions(choice) if not constant(e)))
+        return {draw.option - site.offset: draw for *_, draw in ways[""] if type(draw) is Weighed}
+
+    def _element(self, node: ir.Pick | ir.Between) -> Part:
+        if site := self._site(node.origin):
+            ways: dict[str, list[Draws]] = {}
+            for option, draw in self._possible(site).items():
+                ways.setdefault(site.options[option], []).append((draw,))
+            return parts.Words(ways)
+        if isinstance(node, ir.Pick):
+            self._constant(node.options)
+            return parts.Words({})
+        outcomes = values.outcomes(self._constant(node.low), self._constant(node.high))
+        return parts.Integers(outcomes[0], outcomes[-1])
+
+    def _repeat(self, repeat: ir.Repeat, lets: Lets) -> Part:
+        site, counts = self._counts(repeat.count)
+        if not counts or max(counts) > limits.LEARNT_RANGE:
+            raise _Outside(f"it repeats over {limits.LEARNT_RANGE:,} times", repeat.at, _APART)
+        nodes = [repeat.item, repeat.separator or ir.Text("")]
+        return parts.Repeat(site, counts, max(counts), *self._each_of(nodes, undrawn(lets)))
+
+    def _counts(
+        self, count: ir.Between | ir.Constant | ir.Compute
+    ) -> tuple[Site | None, dict[int, Draws]]:
+        if not isinstance(count, ir.Between):
+            turns = count.value if type(count) is ir.Constant else self._constant(count.expression)
+            return None, {len(values.times(turns)): ()}
+        if not (site := self._site(count.origin)):
+            self._element(count)  # Says so if its ends vary; if not, they are far apart.
+            return None, {}
+        turns_of = self.program.elements[site]
+        return site, {turns_of[option]: (draw,) for option, draw in self._possible(site).items()}
+
+
+def _with_lets(node: ir.Node, lets: Lets) -> ir.Sequence:
+    """All that decides a node's text."""
+    steps = node.steps if isinstance(node, ir.Sequence) else (node,)
+    return ir.Sequence((*map(ir.Let, lets), *steps))
+
+
+def _row(items: Sequence[Part | str], is_spaced: bool) -> Part | str:
+    return parts.Row(items, is_spaced) if len(items) > 1 else items[0] if items else ""
+
+
+def _as_part(made: Part | str) -> Part:
+    return parts.Words({made: [()]}) if isinstance(made, str) else made

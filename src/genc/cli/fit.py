@@ -1,0 +1,71 @@
+"""`genc fit`: fit a grammar's weights to a corpus."""
+
+import math
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from genc.cli.options import add_rule, add_spec
+from genc.cli.terminal import plain, show_diagnostics, stderr
+from genc.compiler.tuned import write_tuned
+from genc.compiler.values import brief
+from genc.dsl.diagnostics import error
+from genc.runtime.files import replacing
+from genc.runtime.inference.corpus import read_corpus
+from genc.runtime.inference.fitting import Fit, fit
+from genc.runtime.inference.parser import Parser, reasons
+from genc.runtime.specs import link_program, load_spec
+
+_MOST_SHOWN = 5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_spec(parser)
+    parser.add_argument("corpus", type=Path, metavar="CORPUS", help="a .txt file or a data file")
+    parser.add_argument("-o", dest="out", type=Path, metavar="OUT.gen", help="default: stdout")
+    parser.add_argument(
+        "--smoothing",
+        type=_amount,
+        default=1.0,
+        metavar="N",
+        help="at each site, also count N draws made with the written weights; default: 1",
+    )
+    add_rule(parser)
+
+
+def run(arguments: Namespace) -> int:
+    compiled, out = load_spec(arguments.spec, arguments.overrides), arguments.out
+    texts = read_corpus(arguments.corpus, compiled.plan.task)
+    if out and out.exists() and out.samefile(arguments.corpus):
+        raise error("would-overwrite", f"`{out}` is the corpus", fix="write `-o fitted.gen`")
+    parser = Parser(link_program(compiled, arguments.rule))
+    fitted = fit(parser, texts, arguments.smoothing)
+    text = write_tuned(compiled, parser.program, fitted.weights, out.parent if out else Path())
+    if out:
+        with replacing(out) as temporary:
+            temporary.write_text(text, "utf-8")
+    else:
+        sys.stdout.buffer.write(text.encode())
+    show_diagnostics(reasons(parser.opaque, as_warnings=True))
+    for line in [*_summary(fitted, parser), *[f"Wrote {out}."] * bool(out)]:
+        stderr.print(plain(line), soft_wrap=True)
+    return 0
+
+
+def _summary(fitted: Fit, parser: Parser) -> list[str]:
+    lines = [
+        f"Fitted to {fitted.parsed:,} texts in {fitted.rounds} rounds. Their mean log-probability"
+        f" went from {fitted.before:.3f} to {fitted.after:.3f}."
+    ]
+    if parser.opaque:
+        lines.append("Choices that lead to what is not context-free keep their written weights.")
+    if fitted.unparsed:
+        lines.append(f"Left out {fitted.unparsed.total():,} texts that do not parse, such as:")
+        lines += [f"  {brief(text, 90)}" for text, _ in fitted.unparsed.most_common(_MOST_SHOWN)]
+    return lines
+
+
+def _amount(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise ArgumentTypeError("must be 0 or more")
+    return float(text)

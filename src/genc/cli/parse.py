@@ -1,0 +1,94 @@
+"""`genc parse`: the derivations and the probability of a text."""
+
+import json
+import math
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from rich.text import Text
+
+from genc.cli.options import add_format, add_rule, add_spec, count
+from genc.cli.terminal import plain, show_diagnostics, stdout
+from genc.cli.trees import choice_line, indent
+from genc.compiler.example import Uniform
+from genc.compiler.program import Program
+from genc.compiler.values import brief
+from genc.dsl.diagnostics import GencError, error
+from genc.dsl.source import Location, Source
+from genc.runtime.derivation import Decision, derivation
+from genc.runtime.inference.derivations import Derivation, Phrase, best_derivations
+from genc.runtime.inference.likelihood import Likelihood
+from genc.runtime.inference.parser import Parser, reasons
+from genc.runtime.specs import link_program, load_spec
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_spec(parser)
+    parser.add_argument("text", metavar="TEXT")
+    parser.add_argument("-n", type=count, default=3, help="derivations to show; default: 3")
+    add_rule(parser)
+    add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    program = link_program(load_spec(arguments.spec, arguments.overrides), arguments.rule)
+    parser, text = Parser(program), arguments.text
+    chart = parser.parse(text)
+    if not chart.root:
+        raise GencError(*reasons(chart.opaque)) if chart.opaque else _no_parse(parser, text)
+    show_diagnostics(reasons(chart.opaque, as_warnings=True))
+    odds = np.array(program.written.odds, float)
+    total = float(Likelihood(program, [chart.root]).log_probabilities(odds)[0])
+    best = best_derivations(program, chart.root, arguments.n)
+    if arguments.format == "json":
+        found = {"text": text, **_probability(total), "exact": not chart.opaque}
+        print(json.dumps(found | {"derivations": list(map(_as_json, best))}, indent=2))
+        return 0
+    bound = "at least " if chart.opaque else ""
+    stdout.print(Text(f"probability {bound}{_exp(total)} (log {total:.6g})", "bold"))
+    for rank, found in enumerate(best, 1):
+        share = math.exp(found.log_probability - total)
+        title = Text(f"\nderivation {rank}: {_exp(found.log_probability)}, {share:.1%} of that")
+        stdout.print(Text("\n").join([title, *_tree(program, found, text)]), soft_wrap=True)
+    return 0
+
+
+def _no_parse(parser: Parser, text: str) -> GencError:
+    stuck = parser.stuck(text)
+    at = Location(Source("TEXT", text), stuck.position, min(stuck.position + 1, len(text)))
+    read = text[: stuck.position].rstrip()
+    read = (
+        f"after {brief(read if len(read) < 50 else '…' + read[-40:])}" if read else "at its start"
+    )
+    message = f"the grammar cannot make this text: {read}, it expects {stuck}"
+    return error("no-parse", message, at)
+
+
+def _tree(program: Program, found: Derivation, text: str) -> Iterator[Text]:
+    for depth, step in found.outline():
+        if isinstance(step, Phrase):
+            words = plain(f"  {brief(text[step.start : step.end])}", "green")
+            yield indent(depth) + plain(step.name, "bold") + words
+        elif isinstance(drawn := next(derivation(program, [step])), Decision | Uniform):
+            yield indent(depth) + choice_line(drawn)
+
+
+def _as_json(found: Derivation) -> dict[str, Any]:
+    phrases = [
+        {"name": step.name, "start": step.start, "end": step.end, "depth": depth}
+        for depth, step in found.outline()
+        if isinstance(step, Phrase)
+    ]
+    return {**_probability(found.log_probability), "phrases": phrases}
+
+
+def _probability(logarithm: float) -> dict[str, float]:
+    return {"probability": math.exp(logarithm), "log_probability": logarithm}
+
+
+def _exp(logarithm: float) -> str:
+    """A long text's probability is below the smallest float."""
+    return f"{math.exp(logarithm) if logarithm > -700 else Decimal(logarithm).exp():.6g}"
