@@ -71,5 +71,5 @@ def fast_arithmetic(module: nn.Module) -> AbstractContextManager[None]:
 @cache
 def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from math import exp, prod
 
 from genc.compiler.example import Example
 from genc.runtime.models.words import Passage, Words, split
-from genc.runtime.tasks.equations import NUMBER, number_value, solve
+from genc.runtime.tasks.equations import NUMBER, solve
 
 _NUMERAL = re.compile(NUMBER)
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
@@ -28,7 +29,7 @@ _ASKED_ABOUT = 8
 def numeral(word: str) -> str | None:
     """One spelling for each number: `1,000`, `1000.0` and `1000` are the same."""
     if _NUMERAL.fullmatch(word):
-        return f"{number_value(word):.15g}"
+        return f"{Decimal(word.replace(',', '')).normalize():f}"
     return str(_SPELT[word.lower()]) if word.lower() in _SPELT else None
 
 
@@ -66,7 +67,7 @@ def answer_traits(text: str, equation: str) -> list[str]:
     else:
         kind = "usual value"
     repeats = any(number in given for number in used - given)
-    omits = any(used[number] == 0 for number in map(numeral, _NUMERAL.findall(text)))
+    omits = any(number not in used for number in map(numeral, _NUMERAL.findall(text)))
     return [kind, f"repeats a number: {repeats}", f"omits a number: {omits}"]
 
 

@@ -25,8 +25,9 @@ class TextToText(Model):
         super().__init__(blueprint)
         self.checkpoint = checkpoint
         self.network = checkpoint.network("AutoModelForSeq2SeqLM")
-        if output := self.network.get_output_embeddings():
-            output.requires_grad_(False)
+        # A copy, because a configuration may tie it to the input's table where the weights do not.
+        output = self.network.get_output_embeddings()
+        output.weight = nn.Parameter(output.weight.clone(), requires_grad=False)
         if checkpoint.has_weights:
             self._check_spelling(blueprint.facts["tokens"], blueprint.facts["gaps"])
 

@@ -18,10 +18,6 @@ _OPERATORS: dict[type[ast.operator], Callable[[complex, complex], complex]] = {
 }
 
 
-def number_value(numeral: str) -> float:
-    return float(numeral.replace(",", ""))
-
-
 def solve(equation: str) -> float | None:
     """The value of `3 + 4`, or of the one unknown in a linear equation like `3 + x = 7`."""
     if len(equation) > MAX_LENGTH:
@@ -48,7 +44,7 @@ def _parse(side: str) -> ast.expr:
     for numeral, name, sign in _SYMBOL.findall(side):
         if sign not in "+-*/()":
             raise ValueError(sign)
-        symbols.append(repr(number_value(numeral)) if numeral else "x" if name else sign)
+        symbols.append(repr(float(numeral.replace(",", ""))) if numeral else "x" if name else sign)
     return ast.parse(" ".join(symbols), mode="eval").body
 
 

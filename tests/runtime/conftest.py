@@ -48,6 +48,8 @@ def checkpoints(tmp_path_factory):
         "bert": transformers.BertForMaskedLM(bert),
         "t5": transformers.T5ForConditionalGeneration(t5),
     }
+    # As in Flan-T5, the output table is not the input's, whatever the configuration says.
+    networks["t5"].lm_head.weight = torch.nn.Parameter(torch.randn(len(pieces), 32))
     folder = tmp_path_factory.mktemp("checkpoints")
     for name, network in networks.items():
         network.save_pretrained(folder / name)

@@ -86,8 +86,12 @@ def test_a_word_problem_is_solved_for_any_numbers():
 
     seen = problems(9, 4) + problems(30, 7)
     model = fitted(built("seq2seq", seen, "value"), seen)
-    predicted = model.predict(problems("1,000", "two"))
-    assert [example.target for example in predicted] == ["X = 1000 - 2", "X = 1000 * 2 * 12"]
+    predicted = model.predict(problems("1,000", "two") + problems(1, "0.000010")[:1])
+    assert [example.target for example in predicted] == [
+        "X = 1000 - 2",
+        "X = 1000 * 2 * 12",
+        "X = 1 - 0.00001",
+    ]
 
 
 def test_equations_with_one_value_vote_together_and_odd_answers_lose():
@@ -141,3 +145,15 @@ def test_a_memory_follows_a_story():
     rng = random.Random(0)
     seen, new = ([story(rng) for _ in range(count)] for count in (200, 50))
     assert score(fitted(built("classify", seen, model="memory", hidden=32), seen), new) >= 0.9
+
+
+def test_a_pretrained_encoder_reads_a_long_text_to_its_end(checkpoints):
+    start = "the cat likes fish " * 25
+    examples = [Example(start + "red", "r"), Example(start + "blue", "b")]
+    model = built("classify", examples, model="pretrained", name=str(checkpoints / "bert")).eval()
+    inputs = model.batch(examples).inputs
+    assert len(inputs["pieces"]) > 2
+    assert inputs["places"].unique().numel() == 2 * 101
+    red, blue = model.encoder(inputs).states
+    assert torch.allclose(red[0], blue[0], atol=1e-5)
+    assert not torch.allclose(red[-1], blue[-1], atol=1e-2)
