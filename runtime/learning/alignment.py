@@ -4,6 +4,7 @@ After Wang et al., "Optimizing Data Usage via Differentiable Rewards" (2020).
 """
 
 from collections.abc import Sequence
+from random import Random
 
 import torch
 from torch import Tensor
@@ -19,24 +20,29 @@ REACH = 0.03
 """The finite difference's step, per parameter, as a share of the learning rate."""
 
 
-def alignments(learner: Learner, held_out: Sequence[Example], batch: Sequence[Example]) -> Tensor:
-    """⟨∇θ loss(held out), P ∇θ loss(example)⟩ for each example, up to a positive factor.
+def alignments(
+    learner: Learner, held_out: Sequence[Example], batch: Sequence[Example], seed: str
+) -> Tensor:
+    """⟨∇θ loss(held out), P ∇θ loss(example)⟩ for each example, from a sample of `held_out`.
 
     That is the slope of the example's log-likelihood along one direction, so two passes give it
-    for the whole batch.
+    for the whole batch. Its scale changes vastly during training, so it comes standardised.
     """
     model = learner.model
+    chosen = Random(seed).sample(held_out, min(len(held_out), learner.plan.batch))
     with learner.without_dropout():
-        direction = _preconditioned(learner, _gradient(learner, held_out))
-        encoded = model.batch(batch)
+        direction = _preconditioned(learner, _gradient(learner, chosen))
+        size = 2 * learner.plan.batch  # Without gradients, this takes less memory than training.
+        parts = [model.batch(batch[start : start + size]) for start in range(0, len(batch), size)]
         with torch.no_grad():
             origin = [parameter.clone() for parameter in learner.parameters]
-            before = model(encoded)
+            before = torch.cat([model(part) for part in parts])
             torch._foreach_add_(learner.parameters, direction)
-            after = model(encoded)
+            after = torch.cat([model(part) for part in parts])
             torch._foreach_copy_(learner.parameters, origin)
-    slopes: Tensor = (after - before).cpu().double()
-    return slopes.nan_to_num(0.0, 0.0, 0.0)
+    slopes = (after - before).cpu().double().nan_to_num(0.0, 0.0, 0.0)
+    centred = slopes - slopes.mean()
+    return centred / centred.square().mean().sqrt().clamp(min=1e-30)
 
 
 def _gradient(learner: Learner, examples: Sequence[Example]) -> Sequence[Tensor]:
@@ -53,9 +59,3 @@ def _preconditioned(learner: Learner, gradient: Sequence[Tensor]) -> list[Tensor
     direction = torch._foreach_div(list(gradient), torch._foreach_add(divisors, damping))
     size = float(torch.nn.utils.get_total_norm(direction)) / count**0.5
     return list(torch._foreach_mul(direction, REACH * learner.lr / max(size, 1e-20)))
-
-
-def standardised(rewards: Tensor) -> Tensor:
-    """Alignments have no natural scale, and theirs changes by orders of magnitude in a run."""
-    centred = rewards - rewards.mean()
-    return centred / centred.square().mean().sqrt().clamp(min=1e-30)

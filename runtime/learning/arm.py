@@ -1,9 +1,9 @@
 """One arm of one repeat, from a spec and its data to a scored model."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from pathlib import Path
 from random import Random
-from time import perf_counter
 
 import torch
 from attrs import evolve
@@ -11,17 +11,16 @@ from attrs import evolve
 from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.compiler.plans.plan import Plan
-from genc.compiler.plans.training import ARMS, Method
+from genc.compiler.plans.training import ARMS, Method, TrainPlan
 from genc.runtime.data.splits import Splits, task_of
-from genc.runtime.learning.audit import Audit
+from genc.runtime.learning.audit import Audit, require_fit
 from genc.runtime.learning.blackbox import make_tuner
-from genc.runtime.learning.checkpoints import load_state, save_state
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.loop import Training
-from genc.runtime.learning.outcome import Evaluation, Outcome, Progress, largest_moves
+from genc.runtime.learning.outcome import Evaluation, Outcome, Progress
 from genc.runtime.learning.rules import RULES, Rule, Setting
-from genc.runtime.learning.selection import Selection
-from genc.runtime.learning.tuner import Tuner
+from genc.runtime.learning.selection import Selection, clearly_better
+from genc.runtime.learning.session import Session
 from genc.runtime.models import build_model
 
 __all__ = ["ARMS", "train_arm"]
@@ -29,8 +28,7 @@ __all__ = ["ARMS", "train_arm"]
 SURVEY_LIMIT = 20_000
 """At most this many generated examples are read for the model's vocabulary."""
 
-SECONDS_BETWEEN_REPORTS = 0.25
-SECONDS_BETWEEN_CHECKPOINTS = 5.0
+RIVAL_LEGS = 2
 
 
 def train_arm(
@@ -45,15 +43,19 @@ def train_arm(
 
     Training goes on from the file `checkpoint` if it exists, and writes it now and then.
     """
+    seed = f"{compiled.plan.train.seed}/{repeat}"
     with torch.random.fork_rng():
-        started = perf_counter()
-        training = _prepare(compiled, splits, arm, f"{compiled.plan.train.seed}/{repeat}")
-        if checkpoint and checkpoint.exists():
-            state = load_state(checkpoint)
-            training.restore(state["training"])
-            started -= state["seconds"]
-        _train(training, started, progress, checkpoint)
-        return _outcome(training, splits.test, started)
+        session = Session(progress, checkpoint)
+        training = _prepare(compiled, splits, arm, seed)
+        rule, schedule = training.rule, training.schedule
+        session.resume(training)
+        session.train(training, until=schedule.refit)
+        if _is_in_doubt(training):
+            rival = _prepare(compiled, splits, "real", seed)
+            if _overtakes(rival, training):
+                training, session.checkpoint = rival, None  # The file must stay this arm's own.
+        session.train(training, until=schedule.total)
+        return _outcome(training, rule, splits.test, session)
 
 
 def method_of(arm: str, plan: Plan) -> Method:
@@ -65,26 +67,25 @@ def method_of(arm: str, plan: Plan) -> Method:
 def _prepare(compiled: Compiled, splits: Splits, arm: str, seed: str) -> Training:
     plan, task = compiled.plan, task_of(compiled)
     program = compiled.link(lambda: splits.train)
-    real = {"real": 1.0, "generated": 0.0}.get(arm, plan.train.real)
     tuner = make_tuner(program, evolve(plan.tune, kind=method_of(arm, plan)), seed)
+    real = {"real": 1.0, "generated": 0.0}.get(arm, plan.train.real)
     guide, judge = _uses_of_dev(splits, plan, seed)
-    audit = Audit(task, splits.test or ())
-    if real < 1:
-        audit.require_fit(tuner.sampler.draw(plan.train.batch, seed))
-    kind = RULES[tuner.plan.kind] if real < 1 else Rule
-    rule = kind(Setting(tuner, task, splits.train, guide, real, seed))
-    generated = _survey(tuner, plan, seed) if real < 1 else []
-    audit.require_fit(generated)
+    setting = Setting(tuner, task, splits.train, guide, real, seed)
+    kind = RULES[tuner.plan.kind]
+    rule = kind(setting) if real < 1 and kind.suits(setting) else Rule(setting)
 
-    torch.manual_seed(Random(seed).getrandbits(63))
+    audit = Audit(task, splits.test or ())
     labelled = [*splits.train, *splits.dev] if plan.train.refit else splits.train
+    generated = _survey(rule, plan.train)
+    require_fit(task, generated)
+    torch.manual_seed(Random(seed).getrandbits(63))
     learner = Learner(build_model(task, plan.model, labelled, generated), plan.train)
     return Training(rule, Selection(learner, audit.task, judge), audit, splits.dev)
 
 
-def _survey(tuner: Tuner, plan: Plan, seed: str) -> Sequence[Example]:
-    count = min(SURVEY_LIMIT, (plan.train.warmup + plan.train.steps) * plan.train.batch)
-    return tuner.sampler.draw(count, f"{seed}/survey")
+def _survey(rule: Rule, plan: TrainPlan) -> Sequence[Example]:
+    count = min(SURVEY_LIMIT, ceil((plan.warmup + plan.steps) * plan.batch * (1 - rule.real)))
+    return rule.tuner.sampler.draw(count, f"{rule.setting.seed}/survey")
 
 
 def _uses_of_dev(splits: Splits, plan: Plan, seed: str) -> tuple[list[Example], list[Example]]:
@@ -100,43 +101,34 @@ def _uses_of_dev(splits: Splits, plan: Plan, seed: str) -> tuple[list[Example], 
     return dev[: len(dev) // 2], dev[len(dev) // 2 :]
 
 
-def _train(
-    training: Training,
-    started: float,
-    progress: Callable[[Progress], None] | None,
-    checkpoint: Path | None,
-) -> None:
-    reported, saved = 0.0, perf_counter()
-    for loss in training.run():
-        now = perf_counter()
-        if checkpoint and training.is_paused and now - saved >= SECONDS_BETWEEN_CHECKPOINTS:
-            save_state({"training": training.state(), "seconds": now - started}, checkpoint)
-            saved = perf_counter()
-        if progress and (training.is_paused or now - reported >= SECONDS_BETWEEN_REPORTS):
-            progress(_progress(training, loss))
-            reported = perf_counter()
+def _is_in_doubt(training: Training) -> bool:
+    rule, is_due = training.rule, training.step == training.schedule.refit
+    return is_due and rule.may_give_up and rule.real > 0 and training.selection.score < 1
 
 
-def _progress(training: Training, loss: float) -> Progress:
-    tuner = training.rule.tuner
-    scores = [point.dev for point in training.curve if point.dev is not None]
-    moved = largest_moves(tuner.program.sites, tuner.program.written, tuner.weights, count=3)
-    dev = scores[-1] if scores else None
-    return Progress(training.step, training.schedule.total, loss, dev, moved)
+def _overtakes(rival: Training, training: Training) -> bool:
+    """Whether real examples alone do better on dev, even after a fraction of the steps."""
+    for _ in rival.run(until=rival.schedule.pauses[:RIVAL_LEGS][-1]):
+        pass
+    models = rival.learner.model, training.learner.model
+    return clearly_better(*models, training.audit.task, training.rule.setting.guide)
 
 
-def _outcome(training: Training, test: Sequence[Example] | None, started: float) -> Outcome:
+def _outcome(
+    training: Training, rule: Rule, test: Sequence[Example] | None, session: Session
+) -> Outcome:
     evaluation = _evaluate(training, test) if test else None
     return Outcome(
         model=training.learner.model.eval(),
-        program=training.rule.tuner.program,
-        weights=training.rule.tuner.weights,
+        program=rule.tuner.program,
+        weights=rule.tuner.weights,
         curve=training.curve,
         dev=training.selection.score,
         test=evaluation,
-        evidence=training.rule.evidence(),
+        evidence=rule.evidence(),
+        gave_up=training.rule is not rule,
         leaked=training.audit.leaked,
-        seconds=perf_counter() - started,
+        seconds=session.seconds,
     )
 
 

@@ -18,13 +18,15 @@ class Audit:
         self.leaked = 0
 
     def __call__(self, generated: list[Traced]) -> list[Traced]:
-        self.require_fit(generated)
+        require_fit(self.plan, generated)
         self.leaked += sum(example.text in self.test_texts for example in generated)
         return generated
 
-    def require_fit(self, generated: Sequence[Example]) -> None:
-        for example in generated:
-            if reason := self.task.misfit(example):
-                message = f"the generated {example.text!r:.80} does not fit the task: {reason}"
-                fix = "change what `start` yields, or the kind of the task"
-                raise error("misfit", message, self.plan.at(), fix)
+
+def require_fit(plan: TaskPlan, generated: Sequence[Example]) -> None:
+    misfit = get_task(plan).misfit
+    for example in generated:
+        if reason := misfit(example):
+            message = f"the generated {example.text!r:.80} does not fit the task: {reason}"
+            fix = "change what `start` yields, or the kind of the task"
+            raise error("misfit", message, plan.at(), fix)

@@ -1,7 +1,8 @@
 """An example of any task, as pairs of a cue in its input and an answer in its target."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import product, repeat
+from math import ceil, floor
 from typing import assert_never
 
 from genc.compiler.example import Example
@@ -15,8 +16,8 @@ Pair = tuple[str, str]
 MAX_PAIRS = 400
 """Of a long input with a long output, only the words near each token's place are its cues."""
 
-ZONES = 4
-"""How finely the distance between a word's place and a token's is told apart."""
+NEAR = 0.125
+"""A word is near a token if their places differ by less than this share of their texts."""
 
 
 def cued_answers(task: TaskPlan, example: Example) -> list[Pair]:
@@ -49,7 +50,7 @@ def _tags(example: Example) -> Iterator[Pair]:
 
 
 def _tokens(words: Sequence[str], tokens: Sequence[str]) -> Iterator[Pair]:
-    """A token is cued by its place, and by each word with its rough distance from that place.
+    """A token is cued by its place, by each word, and again by the words near it.
 
     Copied tokens are known by their order in the input, since their text says nothing.
     """
@@ -62,5 +63,7 @@ def _tokens(words: Sequence[str], tokens: Sequence[str]) -> Iterator[Pair]:
         yield f"place {place}", answer
         centre = (place + 1) * len(words) / (len(tokens) + 1) - 0.5
         first = max(0, min(round(centre) - reach // 2, len(words) - reach))
-        for index, word in enumerate(words[first : first + reach], first):
-            yield f"{round(ZONES * (index - centre) / len(words))} {word}", answer
+        yield from zip(words[first : first + reach], repeat(answer))
+        radius = min(max(0.5, NEAR * len(words)), reach / 2)
+        near = words[max(0, ceil(centre - radius)) : floor(centre + radius) + 1]
+        yield from ((f"near {word}", answer) for word in near)

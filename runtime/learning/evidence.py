@@ -1,35 +1,99 @@
-"""How sure it is that a parameter should move."""
+"""Moving a generator only while dev clearly asks for it."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
+from genc.compiler.example import Example
 from genc.runtime.learning.checkpoints import State
+from genc.runtime.learning.tuner import Tuner
+
+THRESHOLD = 2.0
+"""Standard errors that a gradient must exceed to move anything."""
+
+MAX_EXCESS = 2.0
+
+PULL = 0.3
+"""Standard errors against a parameter, for each unit that it has moved from the written value."""
+
+POOLING = 0.4
+"""An option's variance is at least this much of its share of its site's. Otherwise all folds
+would agree against each word that happens to be missing from dev."""
+
+RARE = 0.05
+"""Sampling noise counts as if this share of a batch bore on each parameter, at the least. So a
+small effect is not chased for ever, however certain it is."""
+
+MAX_GROWTH = 1.5
+"""Examples may get this much longer than the real or the written ones, on average. Long ones
+teach more each, so gradients favour them, but they also cost more."""
 
 
 class Evidence:
-    """Gradients summed by fold of dev, with older ones fading by the factor `memory`.
+    """Gradients summed by fold of dev: over all time, and with old ones fading by `memory`.
 
     Two kinds of chance can make a gradient: which examples were generated, and which happen to be
     in dev. Time averages out only the first. The second shows as disagreement between the folds.
     """
 
-    def __init__(self, folds: int, size: int, memory: float = 1.0) -> None:
-        self.memory = memory
-        self.sums = torch.zeros(folds, size, dtype=torch.float64)
-        self.noise = torch.zeros(size, dtype=torch.float64)
+    def __init__(self, tuner: Tuner, dev: Sequence[Example], folds: int, memory: float) -> None:
+        self.tuner = tuner
+        self.folds = [dev[fold::folds] for fold in range(min(folds, len(dev)))]
+        self.memories = torch.tensor([[memory], [1.0]], dtype=torch.float64)
+        self.sums = tuner.vector.new_zeros(2, len(self.folds), len(tuner.vector))
+        self.noise = tuner.vector.new_zeros(2, len(tuner.vector))
 
-    def add(self, gradients: Tensor, noise: Tensor) -> None:
-        """A gradient for each fold, and the variance that sampling gives their sum."""
-        self.sums = self.memory * self.sums + gradients
-        self.noise = self.memory**2 * self.noise + noise
+    def add(self, gradients: Tensor, noise: Tensor, advantages: Tensor) -> None:
+        """Each fold's gradient, the variance that sampling gives their sum, and what made it."""
+        floor = RARE * advantages.square().mean() / len(advantages)
+        self.sums = self.memories[..., None] * self.sums + gradients
+        self.noise = self.memories**2 * self.noise + noise + floor
 
-    def strength(self, pooled) -> Tensor:
+    def recent(self) -> Tensor:
         """Each parameter's gradient, in standard errors."""
-        variance = torch.maximum(pooled(len(self.sums) * self.sums.var(0)), self.noise)
-        return self.sums.sum(0) / variance.sqrt().clamp(min=1e-12)
+        return self._strength(self.sums[0], self.noise[0])
+
+    def overall(self) -> Tensor:
+        return self._strength(self.sums[1], self.noise[1])
 
     def state(self) -> State:
         return {"sums": self.sums, "noise": self.noise}
 
     def restore(self, state: State) -> None:
         self.sums, self.noise = state["sums"], state["noise"]
+
+    def _strength(self, sums: Tensor, noise: Tensor) -> Tensor:
+        choices = self.tuner.parameters.choices
+        variance = (sums - sums.mean(0)).square().sum(0) * len(sums) / (len(sums) - 1)
+        odds = choices.odds_at(self.tuner.vector)
+        of_options = variance[: len(odds)]
+        pooled = odds / choices.site_totals(odds) * choices.site_totals(of_options)
+        of_options.clamp_(min=POOLING * pooled.nan_to_num())
+        return sums.sum(0) / torch.maximum(variance, noise).sqrt().clamp(min=1e-12)
+
+
+class Steering:
+    """Turns evidence into steps."""
+
+    def __init__(self, tuner: Tuner, real: Sequence[Example]) -> None:
+        self.tuner = tuner
+        self.longest = MAX_GROWTH * max(_mean_length(real), self._length())
+
+    def follow(self, evidence: Evidence, rate: float, free: Tensor | None = None) -> None:
+        """Parameters marked `free` move on any evidence, however weak."""
+        start = self.tuner.vector
+        push = evidence.recent() - PULL * start
+        excess = push.abs() - (THRESHOLD if free is None else THRESHOLD * ~free)
+        step = rate * push.sign() * excess.clamp(0, MAX_EXCESS)
+        for share in (1, 0.25, 0) if step.any() else ():
+            self.tuner.move(start + share * step)
+            if self._length() <= self.longest:
+                break
+
+    def _length(self) -> float:
+        return _mean_length(self.tuner.sampler.draw(128, f"{self.tuner.seed}/length"))
+
+
+def _mean_length(examples: Sequence[Example]) -> float:
+    return sum(len(example.text) for example in examples) / len(examples)

@@ -12,11 +12,13 @@ from torch import Tensor
 from genc.compiler.example import Example
 from genc.compiler.sites import Site
 from genc.runtime.learning.traces import indices
+from genc.runtime.learning.tuner import Tuner
 from genc.runtime.models.words import split
 
 LONG = 100
 """Sites with fewer options are learnt option by option."""
 
+MAX_EXAMPLES = 5_000
 MAX_WORDS = 6
 MIN_LOG_BAYES_FACTOR = 5.0
 CONCENTRATIONS = (3.0, 10.0, 30.0, 100.0)
@@ -33,7 +35,18 @@ TRAITS: Sequence[Callable[[str, float], Hashable]] = (
 """Ways to group entries, by their text and their place in the list, from 0 to 1."""
 
 
-def mentions(examples: Iterable[Example]) -> set[str]:
+def focus_lexicons(tuner: Tuner, train: Sequence[Example], dev: Sequence[Example]) -> None:
+    """Entries that train mentions are no evidence, since a list may have been made from train."""
+    long_sites = [site for site in tuner.program.sites if site.learnt and site.size >= LONG]
+    if long_sites:
+        mentioned = _mentions(dev[:MAX_EXAMPLES]) - _mentions(train[:MAX_EXAMPLES])
+        target = tuner.vector.clone()
+        for site in long_sites:
+            target[site.slice] = _focus(site, tuner.parameters.choices.odds[site.slice], mentioned)
+        tuner.move(target * tuner.parameters.learnt)
+
+
+def _mentions(examples: Iterable[Example]) -> set[str]:
     """What could be an entry of a list: an example's spans or, without any, each short phrase."""
 
     def phrases(example: Example) -> Iterator[str]:
@@ -45,7 +58,7 @@ def mentions(examples: Iterable[Example]) -> set[str]:
     return {phrase for example in examples for phrase in phrases(example)}
 
 
-def focus(site: Site, odds: Tensor, mentioned: set[str]) -> Tensor:
+def _focus(site: Site, odds: Tensor, mentioned: set[str]) -> Tensor:
     """A change to the site's logits. It is zero unless the entries mentioned are clearly alike."""
     texts = [option.lower() for option in site.options]
     hits = torch.tensor([text in mentioned for text in texts]) & (odds > 0)

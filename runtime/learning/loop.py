@@ -70,9 +70,9 @@ class Training:
         self.step = 0
         self.curve: list[Point] = []
 
-    def run(self) -> Iterator[float]:
-        """Train to the end, yielding each step's loss."""
-        for pause in self.schedule.pauses:
+    def run(self, until: int) -> Iterator[float]:
+        """Train up to one of the schedule's pauses, yielding each step's loss."""
+        for pause in (pause for pause in self.schedule.pauses if self.step < pause <= until):
             # With a seed for each leg, a checkpoint needs no random state.
             torch.manual_seed(Random(f"{self.seed}/{self.step}").getrandbits(63))
             losses = []
@@ -85,13 +85,16 @@ class Training:
     def _take_step(self) -> float:
         plan, rule, schedule = self.learner.plan, self.rule, self.schedule
         dev_is_held_out = self.step < schedule.refit
+        may_tune = dev_is_held_out or not rule.uses_dev
         labelled = self.train if dev_is_held_out else self.all_labels
 
         real = labelled.take(schedule.real_count(self.step, rule.real))
         generated = self.audit(rule.tuner.sample(plan.batch - len(real)))
         log_likelihoods = self.learner.step([*real, *generated], schedule.pace(self.step))
-        if self.step >= plan.warmup and (dev_is_held_out or not rule.uses_dev):
-            rule.tune(self.learner, self.step - plan.warmup, generated, log_likelihoods[len(real) :])
+        if self.step >= plan.warmup and rule.tuner.can_learn and may_tune:
+            rule.tune(
+                self.learner, self.step - plan.warmup, generated, log_likelihoods[len(real) :]
+            )
 
         self.step += 1
         return -log_likelihoods.mean().item()

@@ -75,6 +75,8 @@ class Outcome:
 
     None where the arm's rule does not measure that.
     """
+    gave_up: bool
+    """Whether `auto` dropped the generator. The model and the curve are then those of `real`."""
     leaked: int
     """How many of the generated examples trained on had the text of a test example."""
     seconds: float

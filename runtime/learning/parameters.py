@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from genc.compiler.example import Traced
 from genc.compiler.program import Program
@@ -24,10 +25,10 @@ class Parameters:
         self.choices = Choices(program.sites, program.written, self.gaussians.spread)
         self.learnt = torch.cat([self.choices.learnt, self.gaussians.learnt])
         """False for what is `fixed`, has weight 0 or has no rival."""
-        self.slopes = torch.zeros_like(self.learnt)
-        self.slopes[len(program.written.odds) : len(self.choices.learnt)] = True
-        self.widths = torch.cat([torch.zeros_like(self.choices.learnt), self.gaussians.widths])
-        """True for the diagonal of the seeds' scale."""
+        places, seeds_start = torch.arange(len(self.learnt)), len(self.choices.learnt)
+        self.slopes = self.learnt & (len(program.written.odds) <= places) & (places < seeds_start)
+        self.widths = self.learnt & pad(self.gaussians.widths, (seeds_start, 0))
+        """The diagonal of the seeds' scale."""
 
     def zeros(self) -> Tensor:
         return torch.zeros(len(self.learnt), dtype=torch.float64)

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
+from genc.runtime.learning.audit import require_fit
 from genc.runtime.learning.cues import Pair, cued_answers
 
 DOUBT = 1.0
@@ -40,7 +41,8 @@ class Understudy:
         self.train = self._numbered(train)
 
     def benefits(self, batch: Sequence[Example]) -> Tensor:
-        """Fitted to train and `batch`: how fast each fold's loss falls with each example's weight."""
+        """Fitted to train and `batch`, how fast each fold's loss falls per example's weight."""
+        require_fit(self.task, batch)
         rows = [self._numbered([example]) for example in batch]
         self.cue_of += [self.cues[cue] for cue, _ in list(self.pairs)[len(self.cue_of) :]]
         counts = self._counts(np.concatenate([self.train, *rows]))

@@ -1,12 +1,11 @@
 """Rewarding what helps on dev."""
 
 from collections.abc import Sequence
-from random import Random
 
 from torch import Tensor
 
 from genc.compiler.example import Traced
-from genc.runtime.learning.alignment import alignments, standardised
+from genc.runtime.learning.alignment import alignments
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.rules.rule import Rule
 
@@ -19,11 +18,7 @@ class Align(Rule):
     def tune(
         self, learner: Learner, step: int, generated: Sequence[Traced], log_likelihoods: Tensor
     ) -> None:
-        if not generated:
-            return
-        guide = self.setting.guide
-        random = Random(f"{self.setting.seed}/align/{step}")
-        held_out = random.sample(guide, min(len(guide), learner.plan.batch))
-        # Fresh examples: the model has just fitted its own, which would bias their gradients.
-        batch = self.tuner.sample(len(generated))
-        self.tuner.step(batch, standardised(alignments(learner, held_out, batch)))
+        if generated:
+            # Fresh examples: the model has just fitted its own, which would bias their gradients.
+            batch, seed = self.tuner.sample(len(generated)), f"{self.setting.seed}/{step}"
+            self.tuner.step(batch, alignments(learner, self.setting.guide, batch, seed))

@@ -32,6 +32,11 @@ class Rule:
     may_give_up: ClassVar[bool] = False
     """Whether the arm drops the generator if a model does better on dev without it."""
 
+    @classmethod
+    def suits(cls, setting: Setting) -> bool:
+        """Whether the rule has what it needs. If not, the generator stays as written."""
+        return bool(setting.guide) or not cls.uses_dev
+
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self.tuner = setting.tuner
