@@ -1,24 +1,21 @@
 """Checks on a whole grammar that need no value to be computed."""
 
+import re
 from bisect import bisect
 from collections.abc import Sequence
 
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar
 from genc.compiler.graphs import components, cycle_through, reachable
-from genc.dsl.source import Location
 
 
 def check(grammar: Grammar) -> None:
     _check_constants(grammar)
     _check_finishing(grammar)
     _check_discarded_values(grammar)
-    # After an error, what looks unused is often just misspelt or in a broken definition.
-    _check_unused_bindings(
-        grammar, [d.at for d in grammar.diagnostics if d.severity == "error" and d.at]
-    )
-    if not grammar.main.broken:
-        _check_unreachable(grammar)
+    # These two excuse what may only look unused because of an error.
+    _check_unused_bindings(grammar)
+    _check_unreachable(grammar)
 
 
 def chain(symbols: Sequence[ir.Symbol]) -> str:
@@ -120,7 +117,8 @@ def _makes_value(node: ir.Part, valued: set[ir.Symbol]) -> bool:
     return False
 
 
-def _check_unused_bindings(grammar: Grammar, errors: list[Location]) -> None:
+def _check_unused_bindings(grammar: Grammar) -> None:
+    errors = [d.at for d in grammar.diagnostics if d.severity == "error" and d.at]
     starts = [definition.at.start for definition in grammar.main.file.definitions]
     source = grammar.main.file.source
     excused = {bisect(starts, at.start) for at in errors if at.source is source}
@@ -133,9 +131,11 @@ def _check_unused_bindings(grammar: Grammar, errors: list[Location]) -> None:
 
 def _check_unreachable(grammar: Grammar) -> None:
     names = grammar.main.names
-    if "start" not in names:
-        return  # A lexicon for other files to use.
-    reached = set(reachable([names["start"], *grammar.sampled], grammar.uses))
+    if "start" not in names or grammar.main.broken:
+        return
+    said = " ".join(f"{d.message} {d.fix}" for d in grammar.diagnostics if d.severity == "error")
+    meant = [names[name] for name in re.findall(r"`([\w.]+)`", said) if name in names]
+    reached = set(reachable([names["start"], *grammar.sampled, *meant], grammar.uses))
     for symbol in grammar.main.definitions:
         if symbol in reached or symbol.name.startswith("_"):
             continue

@@ -16,8 +16,16 @@ from genc.dsl.source import Location, Source
 Place = Callable[[str, int], Location | None]
 
 _VARIABLE = re.compile(r"v\d+_(\d+)")
-_PYTHON_TYPES = {"'NoneType'": "none", "'dict'": "record", "'str'": "string", "'int'": "number",
-                 "'float'": "number", "'list'": "list", "'tuple'": "tuple", "'bool'": "boolean"}  # fmt: skip
+_PYTHON_TYPES = {
+    "'NoneType'": "none",
+    "'bool'": "boolean",
+    "'dict'": "record",
+    "'float'": "number",
+    "'int'": "number",
+    "'list'": "list",
+    "'str'": "string",
+    "'tuple'": "tuple",
+}
 _FRAMES_AT_EACH_END = 5
 
 
@@ -31,8 +39,6 @@ def explain_failure(
     in_helper = any(frame.f_code.co_filename in helpers for frame, _ in frames)
     cause = _cause(exception, in_helper)
     innermost = notes[0].at if notes else at
-    if cause.at and not notes:
-        notes = [Note("needed here", at)]
     return evolve(cause, at=cause.at or innermost, notes=(*cause.notes, *notes))
 
 
@@ -49,7 +55,11 @@ def _cause(exception: Exception, in_helper: bool) -> Diagnostic:
     if isinstance(exception, GencError):
         return exception.diagnostics[0]
     if in_helper:
-        return Diagnostic("python-error", f"{type(exception).__name__}: {exception}")
+        return Diagnostic(
+            "python-error",
+            f"{type(exception).__name__}: {exception}",
+            fix="mend the helper, or what it is given",
+        )
     if isinstance(exception, RecursionError):
         return Diagnostic("too-deep", "this recurses too deeply", fix="check the case that ends it")
     if isinstance(exception, ZeroDivisionError):
@@ -73,6 +83,8 @@ def _notes(
         for frame, line in frames
         if frame.f_code.co_filename.startswith("<genc") or frame.f_code.co_filename in helpers
     ]
+    if len(ours) > 1 and ours[-1][0].f_code.co_name == "draw":
+        ours.pop()  # The loop over examples is no rule.
     for position, (frame, line) in enumerate(ours):
         skipped = len(ours) - 2 * _FRAMES_AT_EACH_END
         if skipped > 1 and 0 <= position - _FRAMES_AT_EACH_END < skipped:

@@ -64,7 +64,7 @@ def _cholesky(cov: Matrix) -> list[list[float]]:
 
 
 def _dot(left: Sequence[float], right: Sequence[float]) -> float:
-    return sum(map(operator.mul, left, right))
+    return math.fsum(map(operator.mul, left, right))
 
 
 def _bad(message: str) -> GencError:

@@ -264,3 +264,8 @@ def walk(part: Part) -> Iterator[Part]:
     while pending:
         yield (part := pending.pop())
         pending += reversed(children(part))
+
+
+def choices(part: Part) -> Iterator[Choice | Between | Pick]:
+    """The parts inside `part` that can be sites."""
+    return (inner for inner in walk(part) if isinstance(inner, Choice | Between | Pick))

@@ -106,8 +106,8 @@ class _Lowering:
         return ir.Choice(origin, tuple(self._alternative(a, scope) for a in choice.alternatives))
 
     def _alternative(self, written: syntax.Alternative, scope: Scope) -> ir.Alternative:
-        weight = written.weight and self._expression(written.weight, scope)
-        guard = written.guard and self._expression(written.guard, scope)
+        weight = self._expression(written.weight, scope) if written.weight else None
+        guard = self._expression(written.guard, scope) if written.guard else None
         body = self._sequence(written, scope.inner())
         return ir.Alternative(body, written.at, weight, guard, written.is_else)
 
@@ -120,7 +120,7 @@ class _Lowering:
                 steps.append(ir.Where(self._expression(step.condition, scope)))
             else:
                 steps.append(self.item(step, scope))
-        value = alternative.value and self._value(alternative.value, scope)
+        value = self._value(alternative.value, scope) if alternative.value else None
         return ir.Sequence(tuple(steps), value)
 
     def _let(self, binding: syntax.Draw | syntax.Assign, scope: Scope) -> ir.Let:
@@ -172,7 +172,7 @@ class _Lowering:
         if item := as_draw(expr, scope):
             return self.item(item, scope)
         variable = _variable(expr, scope) if isinstance(expr, syntax.Name) else None
-        return variable and ir.Echo(variable)
+        return ir.Echo(variable) if variable else None
 
     def _named(self, call: syntax.Call, scope: Scope, is_bare: bool) -> ir.Node:
         found = scope.find(call.callee)
@@ -227,7 +227,7 @@ class _Lowering:
         return ir.Each(target, variables, elements, item, self._separator(each, inner))
 
     def _separator(self, loop: syntax.Repeat | syntax.Each, scope: Scope) -> ir.Node | None:
-        return loop.separator and self.item(loop.separator, scope)
+        return self.item(loop.separator, scope) if loop.separator else None
 
     def _label(self, label: syntax.Expr, scope: Scope) -> str | ir.Expression:
         match label:

@@ -163,7 +163,9 @@ def _python_names(source: Source) -> dict[str, int]:
     except (SyntaxError, ValueError, RecursionError) as problem:
         at = source.whole_line(min(getattr(problem, "lineno", 1) or 1, len(source.lines)))
         cause = getattr(problem, "msg", problem)
-        raise error("python-syntax", f"this is not valid Python: {cause}", at) from None
+        raise error(
+            "python-syntax", f"this is not valid Python: {cause}", at, "mend the module"
+        ) from None
     names = {}
     for node in pending:
         match node:

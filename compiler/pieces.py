@@ -61,7 +61,7 @@ class Piece:
 
     @property
     def form(self) -> Form:
-        return Form(self.shape, bool(self.spans), self.value and self.value.kind)
+        return Form(self.shape, bool(self.spans), self.value.kind if self.value else None)
 
 
 Result = Piece | Value

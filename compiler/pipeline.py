@@ -23,7 +23,7 @@ from genc.compiler.plans.plan import Plan
 from genc.compiler.program import Program
 from genc.compiler.resolving import resolve
 from genc.dsl import syntax
-from genc.dsl.diagnostics import Diagnostic, GencError, did_you_mean, error, in_order
+from genc.dsl.diagnostics import Diagnostic, GencError, closest, did_you_mean, error, in_order
 from genc.dsl.parser import parse_what_parses
 from genc.dsl.source import Location, Source
 
@@ -59,7 +59,11 @@ class Compiled:
         rules = {name: s for name, s in self.grammar.main.names.items() if s.kind == "rule"}
         if name not in rules:
             fix = did_you_mean(name, rules) or 'sampling starts at a rule: `start = "hello"`'
-            raise error("no-start", f"there is no rule `{name}`", Location(self.source, 0, 0), fix)
+            at = Location(self.source, 0, 0)
+            if name == "start" and (close := closest(name, rules)):
+                at = rules[close].at
+                fix = "rename this rule to `start`"
+            raise error("no-start", f"there is no rule `{name}`", at, fix)
         if self.grammar.signatures[rules[name]]:
             message = f"sampling cannot start at `{name}`, which has parameters"
             raise error("no-start", message, rules[name].at, "call it from a rule that has none")

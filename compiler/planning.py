@@ -51,8 +51,8 @@ def read_plan(grammar: Grammar, overrides: Entries) -> Plan:
 def read_adjustments(grammar: Grammar) -> dict[str, ir.Expression]:
     """The entries of the `weights` block."""
     entries = _entries(grammar, _block(grammar, "weights"))
-    parts = (part for rule in grammar.rules.values() for part in ir.walk(rule.body) if entries)
-    origins = [p.origin for p in parts if isinstance(p, ir.Choice | ir.Between | ir.Pick)]
+    rules = grammar.rules.values() if entries else ()
+    origins = [part.origin for rule in rules for part in ir.choices(rule.body)]
     known = {seed.name for seed in grammar.seeds.values()} | {origin.name for origin in origins}
     known |= {origin.name + learnt.SLOPES for origin in origins if origin.by}
     for key, entry in entries.items():

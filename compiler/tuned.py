@@ -46,12 +46,9 @@ class _Writer:
         self.entries = {key: value.at.text for key, value in compiled.adjustments.items()}
 
     def write_sites(self) -> None:
-        parts = (
-            part for rule in self.program.grammar.rules.values() for part in ir.walk(rule.body)
-        )
-        for part in parts:
-            is_site = isinstance(part, ir.Choice | ir.Between | ir.Pick)
-            if is_site and (site := self.program.site_of.get(part.origin)):
+        rules = self.program.grammar.rules.values()
+        for part in (part for rule in rules for part in ir.choices(rule.body)):
+            if site := self.program.site_of.get(part.origin):
                 self._odds(part, site)
                 slopes = self.weights.slopes.get(site.name, ())
                 if any(map(any, slopes)) or site.name + learnt.SLOPES in self.adjusted:

@@ -25,7 +25,7 @@ LISTS = (list, tuple)
 _CONTAINERS = (list, tuple, dict)
 _ORDERED = (list, tuple, str)
 _SIZED = (list, tuple, dict, str)
-_KINDS = {str: "a string", list: "a list", tuple: "a tuple", dict: "a record"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", tuple: "a tuple", dict: "a record"}
 
 
 class Meter:
@@ -94,7 +94,7 @@ def each(value: Any) -> Any:
 def searched(value: T) -> T:
     """The right side of `in`, which Python goes through many times faster than a loop."""
     if isinstance(value, _ORDERED) and len(value) > _SHORT:
-        spend(len(value) // 64)
+        spend(len(value) // 16)
     return value
 
 

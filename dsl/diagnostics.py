@@ -56,11 +56,16 @@ def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(unique, key=lambda d: (d.at.source.name, d.at.start) if d.at else ("", 0))
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str | None:
-    """A fix that names the closest known word, if any is close."""
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a slip for, if any is close."""
     by_lower_case = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_lower_case, n=1)
-    return f"did you mean `{by_lower_case[close[0]]}`?" if close else None
+    return by_lower_case[close[0]] if close else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    close = closest(word, known)
+    return close and f"did you mean `{close}`?"
 
 
 def one_of(word: str, known: Iterable[str]) -> str:

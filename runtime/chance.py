@@ -44,7 +44,8 @@ class Pseudorandom:
         if len(odds) <= _SEARCHED_WHOLE:
             return searched
         # The guide pays off only if the weights stay as they are for a while.
-        return chain(islice(searched, len(odds) // 8), self._guided(bounds))
+        later = chain.from_iterable(map(self._guided, [bounds]))
+        return chain(islice(searched, len(odds) // 8), later)
 
     def below(self, count: int) -> int:
         return (
@@ -58,6 +59,9 @@ class Pseudorandom:
         """The same search, begun next to its answer, so that its time does not grow with size."""
         cells = 1 << len(bounds).bit_length()
         guide = [bisect(bounds, cell / cells) for cell in range(cells + 1)]
-        for uniform in self._uniform:
+
+        def search(uniform: float) -> int:
             cell = floor(uniform * cells)
-            yield bisect(bounds, uniform, guide[cell], guide[cell + 1])
+            return bisect(bounds, uniform, guide[cell], guide[cell + 1])
+
+        return map(search, self._uniform)

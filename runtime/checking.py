@@ -42,7 +42,7 @@ def _check(compiled: Compiled, found: list[Diagnostic]) -> None:
     found += compiled.survey(None if compiled.grammar.has_errors else real)
     task, program, examples = None, None, list[Traced]()
     with _collecting(found):
-        task = compiled.plan.task and get_task(compiled.plan.task)
+        task = get_task(compiled.plan.task) if compiled.plan.task else None
     if _is_lexicon(compiled):
         message = "there is no `start`, so this file can only be used by others"
         found.append(
@@ -113,7 +113,7 @@ def _misfits(program: Program, examples: Sequence[Traced], task: Task) -> Iterat
         if reason := task.misfit(example):
             first = next(_alternatives(program, example), None)
             at = first.at if first and first.site.name == "start.choice" else program.start.at
-            fix = "end the alternative with a `->` that gives such a target, or change the task"
+            fix = "change the `->` or the `@` that makes it, or the kind of the task"
             message = f"an example does not fit the task: {reason}"
             yield Diagnostic(
                 "misfit", message, at, fix, (Note(f"its text is {brief(example.text)}"),)

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import compress
 from math import exp
 from operator import mul
+from threading import Lock
+from typing import Any
 
 from genc.compiler.emitter import Mode, stream_name
 from genc.compiler.emitting import emit
@@ -43,6 +45,7 @@ class Sampler:
         self._trace: list[Step] = []
         self._seeds: list[float] = []
         self._random = Pseudorandom()
+        self._lock = Lock()
         self._weights = program.written
         emitted = emit(program, self._mode)
         self._environment.names |= emitted.names | {"T": self._trace, "sow": self._sow}
@@ -59,10 +62,11 @@ class Sampler:
 
     def draw(self, count: int, seed: int | str) -> list[Traced]:
         """The first `count` examples from this seed, under the current weights."""
-        if self._chance is not self._random:
-            self._bind(self._random)
-        self._random.seed(seed)
-        with _seeded_python(seed) if self.program.grammar.modules.helpers else nullcontext():
+        has_helpers = self.program.grammar.modules.helpers
+        with self._lock, _seeded_python(seed) if has_helpers else nullcontext():
+            if self._chance is not self._random:
+                self._bind(self._random)
+            self._random.seed(seed)
             examples = self._run(count)
         if self._rewrites:
             from genc.runtime.neural.rewriting import rewrite
@@ -75,6 +79,13 @@ class Sampler:
         if chance is not self._chance:
             self._bind(chance)
         return unmarked(self._run(1))[0]
+
+    def wrap_rules(self, wrap: Callable[[Callable[..., Any]], Callable[..., Any]]) -> None:
+        """Put something around each call of a rule that was compiled to a function."""
+        names = self._environment.names
+        for rule in self.program.grammar.rules:
+            if rule.code in names:
+                names[rule.code] = wrap(names[rule.code])
 
     def _run(self, count: int) -> list[Traced]:
         examples: list[Traced] = []

@@ -2,9 +2,11 @@
 
 import math
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from os import PathLike
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -20,28 +22,45 @@ from genc.spec import Spec, load
 # Hypothesis makes only so many choices. The rest of a large example, or of a `where` that keeps
 # failing on the simplest values, follows from one more.
 _MOST_CHOICES = 300
+_DEEPEST_CALL = 15
 _SLOTS = 32
 
 
 def examples(spec: Spec | str | PathLike[str], rule: str = "start") -> st.SearchStrategy[Traced]:
     """Examples that shrink to fewer words, earlier alternatives and numbers nearer zero."""
     program = (spec if isinstance(spec, Spec) else load(spec)).program_at(rule)
-    sampler, orders = Sampler(program), _simplest_first(program)
+    sampler, chance = Sampler(program), _Drawn(_simplest_first(program))
+    sampler.wrap_rules(lambda function: partial(chance.call, function))
 
     @st.composite
     def example(draw: st.DrawFn) -> Traced:
-        return sampler.draw_with(_Drawn(draw, orders))
+        chance.start(draw)
+        return sampler.draw_with(chance)
 
     return example()
+
+
+@st.composite
+def _called(draw: st.DrawFn, function: Callable[[], Any]) -> Any:
+    draw(st.none())
+    return function()
 
 
 class _Drawn:
     """Chance, as Hypothesis draws it: the smaller its integers, the simpler the example."""
 
-    def __init__(self, draw: st.DrawFn, orders: dict[Site, list[int]]) -> None:
-        self._draw, self._orders = draw, orders
-        self._made = 0
+    def __init__(self, orders: dict[Site, list[int]]) -> None:
+        self._orders = orders
         self._rest = Pseudorandom()
+
+    def start(self, draw: st.DrawFn) -> None:
+        self._draw, self._made = draw, 0
+
+    def call(self, rule: Callable[..., Any], depth: int, *arguments: Any) -> Any:
+        """A call is a strategy of its own, so that Hypothesis can put a part in its place."""
+        function = partial(rule, depth, *arguments)
+        is_seen = depth <= _DEEPEST_CALL and self._made < _MOST_CHOICES
+        return self._draw(_called(function)) if is_seen else function()
 
     def choices(self, site: Site, odds: Sequence[float]) -> Iterator[int]:
         # An option fills slots by its weight, so that recursion ends as often as it was written to.
@@ -50,8 +69,7 @@ class _Drawn:
         ends = list(
             accumulate(1 if is_even else math.ceil(_SLOTS * odds[i] / total) for i in options)
         )
-        while True:
-            yield options[bisect(ends, self.below(ends[-1]))]
+        return iter(lambda: options[bisect(ends, self.below(ends[-1]))], None)
 
     def below(self, count: int) -> int:
         self._made += 1
@@ -74,7 +92,7 @@ def _simplest_first(program: Program) -> dict[Site, list[int]]:
             fewest[rule.symbol] = _fewest_words(rule.body, fewest)
     sizes: dict[Site, list[float]] = {
         site: [
-            abs(x) if type(x) is int else len(o.split())
+            abs(x - 0.25) if type(x) is int else len(o.split())
             for x, o in zip(xs, site.options, strict=True)
         ]
         for site, xs in program.elements.items()

@@ -78,7 +78,12 @@ class _Writer:
     def template(self, scope, depth):
         holes = [self.one_of(self.call([], depth), *scope) for _ in range(self.one_of(1, 2))]
         around = [self.one_of("", " ", "a ", " b", ".", "n") for _ in range(len(holes) + 1)]
-        return '"' + around[0] + "".join(f"{{{h}}}{a}" for h, a in zip(holes, around[1:])) + '"'
+        return (
+            '"'
+            + around[0]
+            + "".join(f"{{{h}}}{a}" for h, a in zip(holes, around[1:], strict=True))
+            + '"'
+        )
 
     def call(self, scope, depth):
         name = self.fresh("r")

@@ -39,13 +39,15 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
 
 def _lines(diagnostic: Diagnostic) -> Iterator[Text]:
     colour = _COLOURS[diagnostic.severity]
-    places = [part.at for part in (diagnostic, *diagnostic.notes) if part.at]
+    places = filter(None, [diagnostic.at, *(note.at for note in diagnostic.notes)])
     margin = " " * max((len(str(at.line)) for at in places), default=1)
     title = Text(f"{diagnostic.severity}[{diagnostic.code}]", colour)
     yield Text.assemble(title, plain(f": {diagnostic.message}", "bold"))
+    notes = list(diagnostic.notes)
     if diagnostic.at:
-        yield from _excerpt(diagnostic.at, margin, Text("^", colour), "")
-    for note in diagnostic.notes:
+        label = notes.pop(0).message if notes and notes[0].at == diagnostic.at else ""
+        yield from _excerpt(diagnostic.at, margin, Text("^", colour), label)
+    for note in notes:
         if note.at:
             yield from _excerpt(note.at, margin, Text("-", _GUTTER), note.message)
         else:
