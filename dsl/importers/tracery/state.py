@@ -20,6 +20,8 @@ from genc.dsl.importers.tracery.modifiers import call_for
 from genc.dsl.importers.tracery.reading import Pop, Push, Silently, Step, Steps, Symbol, Tag, walk
 from genc.dsl.printing import quote
 
+_MOST_SUGGESTIONS = 20  # Each costs a pass over all symbols.
+
 
 def define_rules(draft: Draft, symbols: dict[str, Symbol]) -> None:
     grammar = _Grammar(draft, symbols)
@@ -62,11 +64,18 @@ class _Grammar:
         self.sets = model.settle(self._calls(), frozenset(), self._left_pushed)
 
     def translate(self) -> None:
-        known = -1
-        while known != (known := sum(map(len, [*self.reads.values(), *self.returns.values()]))):
-            self.draft.rules = {
-                self.draft.names.of(name): self._rule(name) for name in self.symbols
-            }
+        calls = self._calls()
+        neighbours = {name: [name, *called] for name, called in calls.items()}
+        for name, called in calls.items():
+            for callee in called:
+                neighbours[callee].append(name)
+
+        def translated(name: str, _: object) -> int:
+            """A count that grows when the rule learns something that its neighbours need."""
+            self.draft.rules[self.draft.names.of(name)] = self._rule(name)
+            return len(self.reads[name]) + sum(len(self.returns[n]) for n in [name, *calls[name]])
+
+        model.settle(neighbours, 0, translated)
 
     def unset(self, variable: str) -> str:
         return "[]" if variable in self.lists else quote(f"(({variable}))")
@@ -79,10 +88,11 @@ class _Grammar:
         return (step for steps in self.symbols[name].expansions for step in walk(steps))
 
     def _calls(self) -> dict[str, list[str]]:
-        return {
-            name: [step.symbol for step in self._steps(name) if isinstance(step, Tag)]
-            for name in self.symbols
-        }
+        def called(name: str) -> list[str]:
+            tags = (step.symbol for step in self._steps(name) if isinstance(step, Tag))
+            return [symbol for symbol in dict.fromkeys(tags) if symbol in self.symbols]
+
+        return {name: called(name) for name in self.symbols}
 
     def _define_missing(self, tag: Tag) -> None:
         self.symbols[tag.symbol] = Symbol(((Text(f"(({tag.symbol}))"),),), tag.at)
@@ -90,7 +100,8 @@ class _Grammar:
             message = (
                 f"`{tag.symbol}` is never defined, so it says `(({tag.symbol}))` as in Tracery"
             )
-            fix = did_you_mean(tag.symbol, self.symbols.keys() - {tag.symbol})
+            is_early = len(self.draft.warnings) < _MOST_SUGGESTIONS
+            fix = did_you_mean(tag.symbol, self.symbols.keys() - {tag.symbol}) if is_early else None
             self.draft.warn("import-undefined", message, tag.at, fix)
 
     def _left_pushed(self, name: str, sets: Mapping[str, frozenset[str]]) -> frozenset[str]:
