@@ -1,14 +1,18 @@
 import re
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from support.grammars import grammars
 
 from genc.dsl.diagnostics import GencError
 from genc.dsl.formatter import format_source
 from genc.dsl.parser import parse
 from genc.dsl.source import Source
+
+SPECS = sorted(Path(__file__).parents[2].glob("specs/*.gen"))
 
 FORMATTED = """\
 # Every construct, as the formatter leaves it.
@@ -117,10 +121,19 @@ def test_formatted_text_stays_as_it_is():
     assert formatted(FORMATTED) == FORMATTED
 
 
-@settings(max_examples=100)
 @given(respaced(st.just(FORMATTED)), st.integers(0, 60))
 def test_meaning_and_comments_survive_any_layout(text, longer):
     assert_formats_faithfully(re.sub(r'"(Ann|plus|red|and|finds)', rf'"\1{"x" * longer}', text))
+
+
+@given(grammars())
+def test_meaning_survives_in_random_grammars(text):
+    assert_formats_faithfully(text)
+
+
+@pytest.mark.parametrize("path", SPECS, ids=lambda path: path.name)
+def test_meaning_survives_in_the_shipped_specs(path):
+    assert_formats_faithfully(path.read_text("utf-8"))
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from genc.cli.terminal import plain, show_error, stderr
 from genc.dsl.diagnostics import GencError
 from genc.dsl.formatter import format_source
-from genc.runtime.files import read_source, replacing
+from genc.runtime.files import read_source, replacing, specs_in
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +24,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _specs_at(path: Path) -> list[Path]:
-    return sorted(path.rglob("*.gen")) if path.is_dir() else [path]
+    return specs_in(path) if path.is_dir() else [path]
 
 
 def _format(path: Path, check: bool) -> bool:
@@ -39,7 +38,16 @@ def _format(path: Path, check: bool) -> bool:
             with replacing(path) as temporary:
                 temporary.write_text(formatted, "utf-8")
     except GencError as problem:
-        show_error(problem)
+        _report(problem)
         return False
-    stderr.print(plain(f"{'would format' if check else 'formatted'} {path}"), soft_wrap=True)
+    _report(f"{'would format' if check else 'formatted'} {path}")
     return not check
+
+
+def _report(news: GencError | str) -> None:
+    from genc.cli.terminal import plain, show_error, stderr  # A quiet run need not load rich.
+
+    if isinstance(news, GencError):
+        show_error(news)
+    else:
+        stderr.print(plain(news), soft_wrap=True)

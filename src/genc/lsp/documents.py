@@ -10,6 +10,7 @@ from pygls.uris import to_fs_path
 from pygls.workspace import Workspace
 
 from genc.dsl.source import Location, Source
+from genc.runtime.files import specs_in
 
 
 @frozen
@@ -25,14 +26,9 @@ class Documents:
         return {path: self.source(uri) for path, uri in self._open_uris().items()}
 
     def specs(self) -> list[Path]:
-        """Every spec that is open, or in the workspace's folders outside hidden ones."""
+        """Every spec that is open, or in the workspace's folders."""
         folders = [Path(folder) for uri in self._folder_uris() if (folder := to_fs_path(uri))]
-        found = [
-            path.resolve()
-            for folder in folders
-            for path in folder.rglob("*.gen")
-            if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        ]
+        found = (path.resolve() for folder in folders for path in specs_in(folder))
         return list(dict.fromkeys([*self._open_uris(), *found]))
 
     def uri(self, source: Source) -> str:

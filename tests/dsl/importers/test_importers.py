@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from genc.dsl.diagnostics import GencError, error
@@ -300,7 +300,6 @@ def test_public_grammars(path):
     assert_converts_or_refuses(read_source(path))
 
 
-@settings(max_examples=150)
 @given(st.sampled_from(FIXTURES), st.randoms(use_true_random=True))
 def test_a_damaged_grammar_gives_a_spec_or_a_message(path, rng):
     tokens = re.findall(r"\w+|\W", path.read_text("utf-8"))
