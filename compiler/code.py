@@ -8,7 +8,7 @@ class Code:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.temporaries = 0
-        """How many are in use. Branches wind it back, so a frame does not grow with their number."""
+        """How many are in use. Branches share them, so that frames stay small."""
 
     def add(self, line: str) -> None:
         self.lines.append(line)

@@ -46,12 +46,9 @@ def constant_named(entry: syntax.Entry, grammar: Grammar) -> ir.Symbol:
     key = str(entry.key)
     if key in constants:
         return constants[key]
-    block, dot, rest = key.partition(".")
-    fix = did_you_mean(key, [*constants, *(f"{name}.{rest}" for name in BLOCKS if dot)])
-    fix = (
-        fix
-        or f"an entry is named with its block, as in `{'train.steps' if block not in BLOCKS else block + '.kind'}`"
-    )
+    _, dot, rest = key.partition(".")
+    fix = did_you_mean(key, [*constants, *(f"{block}.{rest}" for block in BLOCKS if dot)])
+    fix = fix or "an entry is named with its block, as in `train.steps`"
     raise error("unknown-key", f"there is no constant or entry `{key}`", entry.at, fix)
 
 

@@ -41,7 +41,8 @@ def test_a_wheel_built_without_symlinks_is_whole_and_runs(tmp_path):
     with zipfile.ZipFile(next(checkout.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
         wheel.extractall(site)
-    script = "import genc; print(genc.__file__, genc.loads('use std.augment\\nstart = \"hi\"').sample(1)[0].text)"
+    script = "import genc; print(genc.__file__, genc.load('a.gen').sample(1)[0].text)"
+    (tmp_path / "a.gen").write_text('use std.augment\nstart = "hi"')
     environment = os.environ | {"PYTHONPATH": str(site)}
     done = subprocess.run(
         [sys.executable, "-c", script],

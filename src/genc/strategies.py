@@ -8,6 +8,7 @@ from itertools import accumulate
 from os import PathLike
 from typing import Any
 
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from genc.compiler import ir
@@ -35,7 +36,9 @@ def examples(spec: Spec | str | PathLike[str], rule: str = "start") -> st.Search
     @st.composite
     def example(draw: st.DrawFn) -> Traced:
         chance.start(draw)
-        return sampler.draw_with(chance)
+        drawn = sampler.draw_with(chance)
+        assume(not chance.was_stuck)
+        return drawn
 
     return example()
 
@@ -54,7 +57,12 @@ class _Drawn:
         self._rest = Pseudorandom()
 
     def start(self, draw: st.DrawFn) -> None:
-        self._draw, self._made = draw, 0
+        self._draw, self._made, self._all_zero = draw, 0, True
+
+    @property
+    def was_stuck(self) -> bool:
+        """Zeros alone never ended the example, so nothing simpler could be reached from it."""
+        return self._all_zero and self._made > _MOST_CHOICES
 
     def call(self, rule: Callable[..., Any], depth: int, *arguments: Any) -> Any:
         """A call is a strategy of its own, so that Hypothesis can put a part in its place."""
@@ -74,7 +82,9 @@ class _Drawn:
     def below(self, count: int) -> int:
         self._made += 1
         if self._made <= _MOST_CHOICES:
-            return self._draw(st.integers(0, count - 1))
+            choice = self._draw(st.integers(0, count - 1))
+            self._all_zero &= choice == 0
+            return choice
         if self._made == _MOST_CHOICES + 1:
             self._rest.seed(self._draw(st.integers(0, 2**32)))
         return self._rest.below(count)

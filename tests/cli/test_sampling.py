@@ -127,7 +127,9 @@ def test_check_never_runs_python(folder):
 
 @pytest.mark.parametrize("command", ["check", "sample", "explain", "fmt"])
 def test_it_starts_without_torch_or_numpy(command):
-    script = "import sys, genc.cli.main as m; m.main(sys.argv[1:]); sys.exit(len({'torch', 'numpy'} & {*sys.modules}))"
+    script = """if True:
+        import sys, genc.cli.main
+        sys.exit(genc.cli.main.main() or "torch" in sys.modules or "numpy" in sys.modules)"""
     assert (
         subprocess.run(
             [sys.executable, "-c", script, command, "a.gen"], capture_output=True

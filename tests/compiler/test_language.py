@@ -1,5 +1,6 @@
 """What `docs/language.md` says, one small spec at a time."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -215,7 +216,8 @@ def test_slopes_make_choices_go_together():
 
 def test_which_choices_are_sites():
     program = genc.loads("""
-        start = ("a" | "b") "c"? "d"{1,2} n:between(1, 3) between(1, n) pick([1, 2]) pick([n]) pinned
+        start = ("a" | "b") "c"? "d"{1,2} n:between(1, 3) between(1, n)
+                pick([1, 2]) pick([n]) pinned
         fixed pinned = "e" | "f"
     """).program
     assert [(site.name, site.size, site.learnt) for site in program.sites] == [
@@ -246,15 +248,18 @@ def test_files_imports_and_helpers(tmp_path):
     )
     (tmp_path / "main.gen").write_text(
         'use "lex/places.gen" as lex\nuse python "helpers.py"\n'
-        'start = who:pick(rows("people.csv")) lex.city "{shout(who.he, end="!")} {lex.twice(lex.n)}"'
+        'start = who:pick(rows("people.csv")) lex.city\n'
+        '  "{shout(who.he, end="!")} {lex.twice(lex.n)}"'
     )
     assert genc.load(tmp_path / "main.gen").sample(1)[0].text == "Ann Paris SHE! 4"
 
 
 def test_real_and_values_see_only_train(tmp_path):
-    line = '{{"text": "to {0}", "target": "go", "spans": [{{"start": 3, "end": 7, "label": "city"}}]}}\n'
+    spans = [{"start": 3, "end": 7, "label": "city"}]
     for split, city in {"train": "Rome", "dev": "Oslo", "test": "Bern"}.items():
-        (tmp_path / f"{split}.jsonl").write_text(line.format(city))
+        (tmp_path / f"{split}.jsonl").write_text(
+            json.dumps({"text": f"to {city}", "target": "go", "spans": spans})
+        )
     (tmp_path / "main.gen").write_text(
         'start = e:pick(real) pick(values("city")) -> [e.target, pieces(e)[1].label]\n'
         'task tag { train = "train.jsonl", dev = "dev.jsonl", test = "test.jsonl" }'
@@ -265,7 +270,8 @@ def test_real_and_values_see_only_train(tmp_path):
 
 def test_overrides():
     spec = genc.loads(
-        'const n = 1\nconst m = n + 1\nstart = "{m}"\nsweep { n = [1, 2], train.real = [0, 1 / 2] }',
+        'const n = 1\nconst m = n + 1\nstart = "{m}"\n'
+        "sweep { n = [1, 2], train.real = [0, 1 / 2] }",
         set={"n": 5, "train.steps": 7, "model.kind": "gru"},
     )
     plan = spec.compiled.plan
