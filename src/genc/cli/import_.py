@@ -7,7 +7,7 @@ from pathlib import Path
 from genc.cli.terminal import plain, show_diagnostics, stderr
 from genc.dsl.diagnostics import error
 from genc.dsl.importers import FORMATS, import_grammar
-from genc.runtime.files import read_source, replacing
+from genc.runtime.files import read_source, replacing, unfenced
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    imported = import_grammar(read_source(arguments.file), read_source, arguments.format)
+    source = unfenced(read_source(arguments.file))
+    imported = import_grammar(source, read_source, arguments.format)
     show_diagnostics(imported.warnings)
     if arguments.out:
         _write(imported.text, arguments.out, arguments.file)
