@@ -15,7 +15,7 @@ from genc.dsl.source import Source
 from genc.runtime.data.splits import Splits, load_splits, task_of
 from genc.runtime.experiment.summary import label
 from genc.runtime.files import read_bytes
-from genc.runtime.learning.audit import Audit
+from genc.runtime.learning.audit import require_fit
 from genc.runtime.sampler import Sampler
 from genc.runtime.specs import DiskLoader, compile_text
 
@@ -60,7 +60,7 @@ def prepare(source: Source, overrides: Sequence[str], repeat: int) -> Repeat:
     splits = load_splits(compiled, repeat)
     # Linking and drawing open the lexicons, and show a generator that does not fit the task.
     generated = Sampler(compiled.link(lambda: splits.train)).draw(_TRIAL_EXAMPLES, "trial")
-    Audit(task_of(compiled), test=()).require_fit(generated)
+    require_fit(task_of(compiled), generated)
     files = sorted({sha256(read_bytes(path)).hexdigest() for path in loader.opened})
     return Repeat(compiled, splits, sha256(json.encode([splits, files], enc_hook=str)).hexdigest())
 
