@@ -44,7 +44,10 @@ class Ascent:
 
 
 def checked_rewards(rewards: Rewards, count: int) -> Tensor:
-    values = torch.as_tensor(rewards, dtype=torch.float64, device="cpu").detach()
+    try:
+        values = torch.as_tensor(rewards, dtype=torch.float64, device="cpu").detach()
+    except (TypeError, ValueError):
+        raise error("bad-rewards", "rewards must be a list or a tensor of numbers") from None
     if values.shape != (count,):
         message = f"a batch of {count} examples got rewards of shape {tuple(values.shape)}"
         raise error("bad-rewards", message, fix="give one number per example, not their mean")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from genc.compiler.example import Traced
 from genc.compiler.tuned import write_tuned
+from genc.dsl.diagnostics import error
 from genc.runtime.files import replacing
 from genc.runtime.learning.ascent import Rewards
 from genc.runtime.learning.blackbox import SimulatorTuner, make_tuner
@@ -34,6 +35,9 @@ class Tuner:
 
     def step(self, batch: Sequence[Traced], rewards: Rewards) -> None:
         """Learn from examples that `sample` made and a reward for each. Higher is better."""
+        if not all(isinstance(example, Traced) for example in batch):
+            message = "an example has no trace of the choices that made it"
+            raise error("no-trace", message, fix="draw the batch with this tuner's `sample`")
         self._tuner.step(batch, rewards)
 
     @property
