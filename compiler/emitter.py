@@ -11,6 +11,7 @@ from attrs import define, evolve, field, frozen
 
 from genc.compiler import ir
 from genc.compiler.code import Code
+from genc.compiler.joining import Joiner
 from genc.compiler.loops import emit_loop, emit_shuffle
 from genc.compiler.pieces import Piece, Pieces, Result, Value, literal
 from genc.compiler.program import Program
@@ -55,6 +56,7 @@ class Emitter:
         self.unit, self.program = unit, unit.program
         self.code = Code()
         self.pieces = Pieces(self.code, unit.has_spans)
+        self.joiner = Joiner(self.code, self.pieces)
         self.bound: dict[ir.Variable, Result] = {}
         self.size = 0
         self.work = 0
@@ -83,7 +85,7 @@ class Emitter:
                 return self._value_only(bound) if node.value_only else bound
             case ir.Template():
                 parts = [p.text if isinstance(p, ir.Text) else self.piece(p) for p in node.parts]
-                return self.pieces.template(parts)
+                return self.joiner.template(parts)
             case ir.Call():
                 return self.call(node)
             case ir.Bind():
@@ -99,9 +101,9 @@ class Emitter:
             case ir.Labelled():
                 piece, label = self.piece(node.item), node.label
                 code = repr(label) if isinstance(label, str) else self.compute(label, "label({})")
-                return self.pieces.labelled(piece, code)
+                return self.joiner.labelled(piece, code)
             case ir.Glue():
-                return self.pieces.glue([self.piece(item) for item in node.items])
+                return self.joiner.glue([self.piece(item) for item in node.items])
             case ir.Shuffle():
                 return emit_shuffle(self, node)
         assert_never(node)
@@ -184,7 +186,7 @@ class Emitter:
                     self.code.add("continue")
             else:
                 items.append(self.piece(step))
-        piece = items[0] if len(items) == 1 else self.pieces.join(items)
+        piece = items[0] if len(items) == 1 else self.joiner.join(items)
         if sequence.value:
             return evolve(piece, value=self.pieces.value(self.result(sequence.value)))
         return piece

@@ -13,7 +13,7 @@ from attrs import define, field
 
 from genc.compiler import ir
 from genc.compiler.builtins import BUILTINS, WORDED
-from genc.compiler.scopes import Scope, check_order, match_arguments
+from genc.compiler.scopes import Scope, check_order, match_arguments, required_arguments
 from genc.dsl import limits, syntax
 from genc.dsl.builder import dotted_name
 from genc.dsl.diagnostics import error
@@ -227,9 +227,9 @@ class _Translator:
             fix = "put a space before the `(`, or remove it"
             raise error("not-callable", f"`{name}` is a value, not a function", call.callee.at, fix)
         if name in _LINKED:
-            match_arguments(call, {_LINKED[name]: None})
+            [argument] = required_arguments(call, _LINKED[name])
             folder = "" if name == "values" else f", {str(self.scope.module.folder)!r}"
-            return f"{name}({self.code(call.arguments[0].value)}{folder})"
+            return f"{name}({self.code(argument)}{folder})"
         if name in BUILTINS:
             return self._builtin(call)
         return self._unknown_function(call)
@@ -237,8 +237,8 @@ class _Translator:
     def _builtin(self, call: syntax.Call) -> str:
         name = call.callee.name
         if name in WORDED:
-            match_arguments(call, {"x": None})
-            return f"b_{name}({self._worded(call.arguments[0].value)})"
+            [argument] = required_arguments(call, "x")
+            return f"b_{name}({self._worded(argument)})"
         try:
             keywords = {argument.keyword: 0 for argument in call.arguments if argument.keyword}
             _signature(name).bind(*(0 for a in call.arguments if not a.keyword), **keywords)

@@ -13,11 +13,29 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from genc.compiler import ir
+from genc.compiler.blocks import key_place, read_entries, translate_once
+from genc.compiler.grammar import Grammar
 from genc.compiler.sites import Site
 from genc.compiler.values import describe, show
-from genc.dsl.diagnostics import error
+from genc.dsl.diagnostics import did_you_mean, error
 
 SLOPES = ".by"
+
+
+def read_adjustments(grammar: Grammar) -> dict[str, ir.Expression]:
+    """The block's entries."""
+    entries = read_entries(grammar, "weights")
+    rules = grammar.rules.values() if entries else ()
+    origins = [part.origin for rule in rules for part in ir.choices(rule.body)]
+    known = {seed.name for seed in grammar.seeds.values()} | {origin.name for origin in origins}
+    known |= {origin.name + SLOPES for origin in origins if origin.by}
+    for key, entry in entries.items():
+        if key not in known and not grammar.main.broken:
+            message = f"there is no site or seed `{key}`"
+            fix = did_you_mean(key, known) or "remove this entry if the rule has changed"
+            grammar.report("unknown-key", message, key_place(entry), fix)
+    return {key: translate_once(entry.value, grammar) for key, entry in entries.items()}
 
 
 def option_keys(site: Site) -> list[str]:

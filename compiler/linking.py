@@ -1,7 +1,7 @@
 """Computes the constants that fix each site's options and weights, and each seed's Gaussian."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -68,13 +68,22 @@ class _Linker:
                 self._seed(symbol)
         rules = [rule for symbol, rule in grammar.rules.items() if symbol in needed]
         for rule in rules:
-            for part in ir.walk(rule.body):
-                if isinstance(part, ir.Choice | ir.Between | ir.Pick | ir.Repeat):
-                    with self._collecting():
-                        self._part(part)
+            self._rule(rule)
         self.cycles += Growth(self.site_of, self.elements, self._known).cycles(rules)
         for cycle in self.cycles:
             self._check_growth(cycle)
+
+    def _rule(self, rule: ir.Rule) -> None:
+        """Arguments that a guard may keep from being used are checked only when they are used."""
+        guarded: set[ir.Part] = set()
+        for part in ir.walk(rule.body):
+            if isinstance(part, ir.Choice) and part.is_guarded:
+                bodies = (a.body for a in part.alternatives if a.guard or a.is_else)
+                guarded.update(inner for body in bodies for inner in ir.walk(body))
+            can_wait = part in guarded and isinstance(part, ir.Between | ir.Pick)
+            if isinstance(part, ir.Choice | ir.Between | ir.Pick | ir.Repeat):
+                with self._collecting(), suppress(GencError) if can_wait else nullcontext():
+                    self._part(part)
 
     @contextmanager
     def _collecting(self) -> Iterator[None]:
@@ -115,10 +124,7 @@ class _Linker:
             case ir.Between() if self._is_constant(part.low, part.high):
                 self._between(part)
             case ir.Pick() if self._is_constant(part.options):
-                # An empty list is an error only if it is drawn from, as a guard may prevent.
-                check = lambda xs: xs if xs == [] else values.options(xs)  # noqa: E731
-                if elements := self.environment.value(part.options, check):
-                    self._over(part.origin, elements)
+                self._over(part.origin, self.environment.value(part.options, values.options))
             case ir.Repeat(count=ir.Constant(count)):
                 with values.blaming(part.at):
                     values.times(count)

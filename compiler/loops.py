@@ -53,7 +53,7 @@ def emit_loop(emitter: Emitter, loop: ir.Repeat | ir.Each) -> Piece:
     shape = evolve(
         item.shape, may_be_empty=item.shape.may_be_empty or not counts[0], longest=longest
     )
-    return _listed(emitter, pieces.join_list(items, form, shape), values, item.form.kind)
+    return _listed(emitter, emitter.joiner.join_list(items, form, shape), values, item.form.kind)
 
 
 def emit_shuffle(emitter: Emitter, shuffle: ir.Shuffle) -> Piece:
@@ -70,7 +70,7 @@ def emit_shuffle(emitter: Emitter, shuffle: ir.Shuffle) -> Piece:
         longest=sum(item.shape.longest + 1 for item in items),
     )
     kind = max(item.form.kind for item in items)
-    return _listed(emitter, pieces.join_list(order, form, shape), values, kind)
+    return _listed(emitter, emitter.joiner.join_list(order, form, shape), values, kind)
 
 
 def _turns(emitter: Emitter, loop: ir.Repeat | ir.Each) -> tuple[str, str, Sequence[int]]:

@@ -8,7 +8,7 @@ from attrs import define, field
 from genc.compiler import ir
 from genc.compiler.builtins import BUILTINS
 from genc.compiler.expressions import ITEM_BUILTINS, as_draw, translate
-from genc.compiler.scopes import Scope, match_arguments
+from genc.compiler.scopes import Scope, match_arguments, required_arguments
 from genc.compiler.sites import SiteKind
 from genc.dsl import syntax
 from genc.dsl.diagnostics import GencError, error
@@ -203,12 +203,11 @@ class _Lowering:
         return ir.Call(rule, tuple(arguments), call.at)
 
     def _builtin(self, call: syntax.Call, scope: Scope) -> ir.Between | ir.Pick:
-        is_pick = call.callee.name == "pick"
-        matched = match_arguments(call, dict.fromkeys(["list"] if is_pick else ["lo", "hi"]))
-        arguments = [self._expression(a, scope) for a in matched if not isinstance(a, ir.Symbol)]
-        if is_pick:
-            return ir.Pick(self._origin("pick", call.at), *arguments)
-        return ir.Between(self._origin("between", call.at), *arguments)
+        if call.callee.name == "pick":
+            [options] = required_arguments(call, "list")
+            return ir.Pick(self._origin("pick", call.at), self._expression(options, scope))
+        low, high = (self._expression(end, scope) for end in required_arguments(call, "lo", "hi"))
+        return ir.Between(self._origin("between", call.at), low, high)
 
     def _count(self, repeat: syntax.Repeat, scope: Scope) -> ir.Between | ir.Constant | ir.Compute:
         if not repeat.high and isinstance(repeat.low, syntax.Literal):

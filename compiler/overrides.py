@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from genc.compiler import ir
+from genc.compiler.blocks import Entries, read_entries
 from genc.compiler.expressions import BUILTIN_NAMES, translate
 from genc.compiler.grammar import Grammar
 from genc.compiler.scopes import Scope
@@ -18,10 +19,9 @@ _OVERRIDE = re.compile(r"\s*([\w.]+)\s*=(.*\S.*)", re.S)
 _BARE_WORDS = re.compile(r"\s*(?:\.{0,2}/)*([^\W\d]\w*)[\w./-]*\s*")
 
 
-def read_overrides(texts: Sequence[str], grammar: Grammar) -> dict[str, syntax.Entry]:
+def read_overrides(texts: Sequence[str], grammar: Grammar) -> Entries:
     """By key. `--set` wins over the `set` block, and a later one over an earlier."""
-    blocks = (block for block in grammar.main.blocks if block.name == "set")
-    overrides = {str(entry.key): entry for block in blocks for entry in block.entries}
+    overrides = read_entries(grammar, "set")
     for text in texts:
         with grammar.reporting():
             entry = _parse(text, grammar)
@@ -29,7 +29,7 @@ def read_overrides(texts: Sequence[str], grammar: Grammar) -> dict[str, syntax.E
     return overrides
 
 
-def override_constants(overrides: dict[str, syntax.Entry], grammar: Grammar) -> None:
+def override_constants(overrides: Entries, grammar: Grammar) -> None:
     for key, entry in overrides.items():
         if not is_entry(key):
             with grammar.reporting():

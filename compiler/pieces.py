@@ -1,7 +1,7 @@
-"""Writes the code that builds text and spans, as late and as little as their shapes allow."""
+"""An item's result at compile time. Its text and spans are built as late as possible."""
 
 from collections.abc import Sequence
-from functools import reduce
+from itertools import groupby
 
 from attrs import evolve, frozen
 
@@ -11,8 +11,6 @@ from genc.dsl import limits
 
 Offset = tuple[int | str, ...]
 """A sum of numbers and of code."""
-
-_MOST_PARTS = 32
 
 
 @frozen
@@ -73,11 +71,11 @@ def literal(text: str, value: Value | None = None) -> Piece:
 
 @frozen
 class Pieces:
+    """Writes the code that turns results into values at run time, and back."""
+
     code: Code
     has_spans: bool
     """Whether anything in the program makes a span."""
-
-    # From results to code.
 
     def piece(self, result: Result) -> Piece:
         if isinstance(result, Piece):
@@ -97,11 +95,9 @@ class Pieces:
 
     def settled(self, piece: Piece) -> Piece:
         """The same piece, with its text in one string."""
-        match piece.parts:
-            case () | (str(),) | (Slot(is_string=True),) if (
-                piece.shape.longest <= limits.CHARACTERS
-            ):
-                return piece
+        is_one_string = len(piece.parts) < 2 and all(map(_is_string, piece.parts))
+        if is_one_string and piece.shape.longest <= limits.CHARACTERS:
+            return piece
         parts = (repr(p) if isinstance(p, str) else f'f"{{{p.name}}}"' for p in piece.parts)
         text = self.code.assign(" ".join(parts))
         shape = piece.shape
@@ -120,24 +116,13 @@ class Pieces:
         return result.value or Value(self.text(result), result.form.kind)
 
     def spans(self, piece: Piece) -> str:
-        certain: list[str] = []
-        tuples: list[str] = []
-        for span in piece.spans:
-            start = _total(span.start)
-            if isinstance(span, Built):
-                code = span.name if start == "0" else f"shift({span.name}, {start})"
-            else:
-                code = f"Span({start}, {_total(span.start + span.length)}, {span.label}),"
-                if not span.unless_empty:
-                    certain.append(code)
-                    continue
-                code = f"(({code}) if {span.unless_empty} else ())"
-            tuples += [f"({''.join(certain)})"] * bool(certain) + [code]
-            certain = []
-        tuples += [f"({''.join(certain)})"] * bool(certain or not tuples)
-        if len(tuples) > 4:
+        tuples = []
+        for is_certain, run in groupby(piece.spans, _is_certain):
+            codes = [_span_code(span) for span in run]
+            tuples += [f"({''.join(codes)})"] if is_certain else codes
+        if len(tuples) > 4:  # Adding up many tuples would take quadratic time.
             return f"({''.join(f'*{spans},' for spans in tuples)})"
-        return " + ".join(tuples)
+        return " + ".join(tuples) or "()"
 
     def wording(self, result: Result) -> str:
         """Code for a result's text and spans, or `None` where its value says it all."""
@@ -169,135 +154,29 @@ class Pieces:
         self.code.add(f"{', '.join(names)} = {code}")
         return self.unpack(form, names)
 
-    # From pieces to pieces.
-
-    def labelled(self, piece: Piece, label: str) -> Piece:
-        piece = self.settled(piece)
-        if not piece.parts:
-            return piece
-        unless_empty = self.text(piece) if piece.shape.may_be_empty else None
-        return evolve(piece, spans=(Mark((), _length(piece), label, unless_empty), *piece.spans))
-
-    def join(self, pieces: Sequence[Piece]) -> Piece:
-        return reduce(self._join, map(_as_text, pieces)) if pieces else literal("")
-
-    def glue(self, pieces: Sequence[Piece]) -> Piece:
-        return reduce(
-            lambda left, right: self._append(left, "", right, glued=True), map(_as_text, pieces)
-        )
-
-    def template(self, parts: Sequence[str | Piece]) -> Piece:
-        """Strings are the template's own words, and pieces its holes."""
-        has_spaces = any(isinstance(part, str) and part != part.strip(" ") for part in parts)
-        if not (has_spaces and any(isinstance(p, Piece) and p.shape.may_be_empty for p in parts)):
-            return self.glue([literal(p) if isinstance(p, str) else p for p in parts])
-        parts = [p if isinstance(p, str) else self.settled(p) for p in parts]
-        holes = [part for part in parts if isinstance(part, Piece)]
-        form = Form(_filled_shape(parts), any(hole.spans for hole in holes))
-        names = self.code.temporary(), self.code.temporary()
-        with self.code.block(
-            f"if {' and '.join(self.text(h) for h in holes if h.shape.may_be_empty)}"
-        ):
-            whole = self.glue([literal(p) if isinstance(p, str) else p for p in parts])
-            self.store(names, self.pack(whole, form))
-        with self.code.block("else"):
-            listed = (
-                repr(p) if isinstance(p, str) else f"({self.text(p)}, {self.spans(p)})"
-                for p in parts
-            )
-            self.code.add(f"{', '.join(names)} = fill([{', '.join(listed)}])")
-        return self.unpack(form, names)
-
-    def join_list(self, name: str, items: Form, shape: Shape) -> Piece:
-        """Join a list of packed items, which together have the given shape."""
-        if items.has_spans:
-            piece = self.receive(Form(shape, has_spans=True), f"join_spanned({name})")
-        elif items.shape.is_spaced_from(items.shape):
-            texts = f"filter(None, {name})" if items.shape.may_be_empty else name
-            piece = self.receive(Form(shape), f"' '.join({texts})")
-        else:
-            piece = self.receive(Form(shape), f"join({name})")
-        return self.settled(evolve(piece, shape=shape))
-
     def store(self, names: Sequence[str], fields: Sequence[str]) -> None:
         for name, code in zip(names, fields, strict=False):
             self.code.add(f"{name} = {code}")
 
-    def _join(self, left: Piece, right: Piece) -> Piece:
-        if left.shape.touches(right.shape):
-            return self._append(left, "", right, glued=False)
-        is_spaced = left.shape.is_spaced_from(right.shape)
-        left, right = (
-            p if is_spaced and not p.shape.may_be_empty else self.settled(p) for p in (left, right)
-        )
-        gap: str | Slot = " "
-        if not is_spaced:
-            gap = Slot(self.code.assign(f"gap({self.text(left)}, {self.text(right)})"))
-        elif unsure := [self.text(side) for side in (left, right) if side.shape.may_be_empty]:
-            gap = Slot(self.code.assign(f"' ' if {' and '.join(unsure)} else ''"))
-        return self._append(left, gap, right, glued=False)
 
-    def _append(self, left: Piece, gap: str | Slot, right: Piece, *, glued: bool) -> Piece:
-        if not (left.parts and right.parts):
-            return left if left.parts else right
-        if len(left.parts) > _MOST_PARTS:  # Keeps the code linear, and each step within limits.
-            left = self.settled(left)
-            if len(left.spans) > _MOST_PARTS:
-                left = evolve(left, spans=(Built((), self.code.assign(self.spans(left))),))
-        if len(right.parts) > _MOST_PARTS:
-            right = self.settled(right)
-        before = Piece(_merged(*left.parts, gap), left.shape)
-        spans = left.spans
-        if right.spans:
-            offset = _length(before)
-            if any(isinstance(term, str) for term in offset):
-                offset = (self.code.assign(_total(offset)),)
-            spans += tuple(evolve(span, start=offset + span.start) for span in right.spans)
-        shape = left.shape.then(right.shape, glued=glued)
-        return Piece(_merged(*before.parts, *right.parts), shape, spans)
-
-
-def _as_text(piece: Piece) -> Piece:
-    return evolve(piece, value=None) if piece.value else piece
-
-
-def _merged(*parts: str | Slot) -> tuple[str | Slot, ...]:
-    merged: list[str | Slot] = []
-    for part in filter(None, parts):
-        if merged and isinstance(part, str) and isinstance(merged[-1], str):
-            merged[-1] += part
-        else:
-            merged.append(part)
-    return tuple(merged)
-
-
-def _length(piece: Piece) -> Offset:
-    return tuple(
-        len(p)
-        if isinstance(p, str)
-        else f"len({p.name})"
-        if p.is_string
-        else f"len(show({p.name}))"
-        for p in piece.parts
-    )
-
-
-def _total(offset: Offset) -> str:
+def total(offset: Offset) -> str:
     known = sum(term for term in offset if isinstance(term, int))
     terms = [term for term in offset if isinstance(term, str)]
     return " + ".join([*terms, str(known)] if known or not terms else terms)
 
 
-def _filled_shape(parts: Sequence[str | Piece]) -> Shape:
-    """Beside a hole that may be empty, a template's own words may lose a space."""
-    is_unsure = [isinstance(part, Piece) and part.shape.may_be_empty for part in parts]
-    shapes = []
-    for i, part in enumerate(parts):
-        if isinstance(part, Piece):
-            shapes.append(part.shape)
-            continue
-        texts = {part, part.removeprefix(" ")} if any(is_unsure[max(i - 1, 0) : i]) else {part}
-        if any(is_unsure[i + 1 : i + 2]):
-            texts |= {text.removesuffix(" ") for text in texts}
-        shapes.append(Shape.of(texts))
-    return reduce(lambda left, right: left.then(right, glued=True), shapes)
+def _is_string(part: str | Slot) -> bool:
+    return isinstance(part, str) or part.is_string
+
+
+def _is_certain(span: Mark | Built) -> bool:
+    return isinstance(span, Mark) and not span.unless_empty
+
+
+def _span_code(span: Mark | Built) -> str:
+    """An element of a tuple if the span is certain to exist, and otherwise a whole tuple."""
+    start = total(span.start)
+    if isinstance(span, Built):
+        return span.name if start == "0" else f"shift({span.name}, {start})"
+    code = f"Span({start}, {total(span.start + span.length)}, {span.label}),"
+    return f"(({code}) if {span.unless_empty} else ())" if span.unless_empty else code

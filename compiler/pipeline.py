@@ -15,10 +15,11 @@ from genc.compiler import ir
 from genc.compiler.checks import check
 from genc.compiler.environment import Environment, Real
 from genc.compiler.grammar import Grammar
+from genc.compiler.learnt import read_adjustments
 from genc.compiler.linking import link, survey
 from genc.compiler.loader import Loader, UnavailableError
 from genc.compiler.overrides import override_constants, read_overrides
-from genc.compiler.planning import read_adjustments, read_plan
+from genc.compiler.planning import read_plan
 from genc.compiler.plans.plan import Plan
 from genc.compiler.program import Program
 from genc.compiler.resolving import resolve

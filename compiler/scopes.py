@@ -97,6 +97,12 @@ def match_arguments(
     return matched
 
 
+def required_arguments(call: syntax.Call, *parameters: str) -> list[syntax.Expr]:
+    """The arguments of a built-in that has no defaults."""
+    matched = match_arguments(call, dict.fromkeys(parameters))
+    return [argument for argument in matched if not isinstance(argument, ir.Symbol)]
+
+
 def check_order(call: syntax.Call) -> None:
     keywords: set[str] = set()
     for argument in call.arguments:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from attrs import frozen
@@ -99,7 +99,7 @@ def _parse(code: Code, start: str) -> Any:
 def _lark() -> Lark:
     # Lark's own cache is a pickle in the shared temporary folder; ours is the user's alone.
     return Lark(
-        files(__package__).joinpath("grammar.lark").read_text("utf-8"),
+        Path(__file__).with_name("grammar.lark").read_text("utf-8"),
         parser="lalr",
         start=["definition", "expr"],
         propagate_positions=True,

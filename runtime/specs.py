@@ -7,13 +7,13 @@ import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.machinery import SourceFileLoader
-from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from attrs import field, frozen
 
+import genc.compiler
 from genc.compiler.example import Example
 from genc.compiler.failures import python_place
 from genc.compiler.loader import UnavailableError
@@ -45,7 +45,7 @@ class DiskLoader:
         return read_rows(path)
 
     def standard_library(self) -> dict[str, Path]:
-        folder = Path(str(files("genc.compiler"))) / "std"
+        folder = Path(genc.compiler.__file__).with_name("std")
         return {path.stem: path for path in sorted(folder.glob("*.gen"))}
 
     def helper(self, path: Path, name: str) -> Callable[..., Any]:

@@ -279,3 +279,9 @@ def test_overrides():
     assert plan.sweep == {"train.real": ["0", "1 / 2"]}
     with pytest.raises(GencError, match="did you mean `steps`"):
         genc.loads('start = "a"', set={"train.stpes": 1})
+
+
+def test_a_guard_protects_constant_arguments():
+    assert texts('const n = 0\nstart = if n > 0 between(1, n) pick(range(n)) | else "none"') == {
+        "none"
+    }
