@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar
 from genc.compiler.graphs import components, cycle_through, reachable
+from genc.dsl.source import Location
 
 
 def check(grammar: Grammar) -> None:
@@ -43,27 +44,27 @@ def _check_constants(grammar: Grammar) -> None:
 def _check_finishing(grammar: Grammar) -> None:
     """Report each cycle that has no way out, but not the rules that merely call into one."""
     for group in components(grammar.rules, grammar.callees):
-        stuck = set(group)
-        callers: dict[ir.Symbol, list[ir.Symbol]] = {symbol: [] for symbol in group}
-        for symbol in group:
-            for callee in stuck.intersection(grammar.callees(symbol)):
-                callers[callee].append(symbol)
-        pending = list(group)
-        for symbol in pending:
-            if symbol in stuck and (
-                not callers[symbol] or _finishes(grammar.rules[symbol].body, stuck)
-            ):
-                stuck.remove(symbol)
-                pending += callers[symbol]
-
-        def successors(rule: ir.Symbol, stuck: set[ir.Symbol] = stuck) -> list[ir.Symbol]:
-            return [callee for callee in grammar.callees(rule) if callee in stuck]
-
-        if stuck:
-            first = components([rule for rule in group if rule in stuck], successors)[0][0]
-            message = f"`{first.name}` can never finish: {chain(cycle_through(first, successors))}"
+        if stuck := _stuck(group, grammar):
+            first = components(stuck, stuck.__getitem__)[0][0]
+            cycle = chain(cycle_through(first, stuck.__getitem__))
             fix = "add an alternative that does not recurse"
-            grammar.report("never-finishes", message, first.at, fix)
+            grammar.report(
+                "never-finishes", f"`{first.name}` can never finish: {cycle}", first.at, fix
+            )
+
+
+def _stuck(group: list[ir.Symbol], grammar: Grammar) -> dict[ir.Symbol, list[ir.Symbol]]:
+    """Those of a group's rules that cannot finish, each with the others that it calls."""
+    callers: dict[ir.Symbol, list[ir.Symbol]] = {symbol: [] for symbol in group}
+    for symbol in group:
+        for callee in filter(callers.__contains__, grammar.callees(symbol)):
+            callers[callee].append(symbol)
+    stuck = {symbol for symbol in group if callers[symbol]}
+    for symbol in (pending := list(group)):
+        if symbol in stuck and _finishes(grammar.rules[symbol].body, stuck):
+            stuck.remove(symbol)
+            pending += callers[symbol]
+    return {s: [c for c in grammar.callees(s) if c in stuck] for s in group if s in stuck}
 
 
 def _finishes(part: ir.Part, stuck: set[ir.Symbol]) -> bool:
@@ -83,18 +84,20 @@ def _check_discarded_values(grammar: Grammar) -> None:
         if any(_makes_value(grammar.rules[symbol].body, valued) for symbol in group):
             valued.update(group)
     for symbol in grammar.main.definitions.keys() & grammar.rules.keys():
-        body = grammar.rules[symbol].body
-        places = {
-            a.body: a.at for c in ir.walk(body) if isinstance(c, ir.Choice) for a in c.alternatives
-        }
-        for part in ir.walk(body):
+        for part in ir.walk(grammar.rules[symbol].body):
             if not isinstance(part, ir.Sequence) or part.value or len(part.items) < 2:
                 continue
             if lost := next((item for item in part.items if _makes_value(item, valued)), None):
-                at = lost.at if isinstance(lost, ir.Call) else places.get(part, symbol.at)
                 message = "a value made by `->` is lost: with several items, the value is the text"
                 fix = "bind the item and end the alternative with `->`, as in `x:item ... -> x`"
-                grammar.warn("discarded-value", message, at, fix)
+                grammar.warn("discarded-value", message, _place(lost) or symbol.at, fix)
+
+
+def _place(node: ir.Node) -> Location | None:
+    for part in ir.walk(node):
+        if isinstance(part, ir.Call | ir.Choice):
+            return part.at if isinstance(part, ir.Call) else part.origin.at
+    return None
 
 
 def _makes_value(node: ir.Part, valued: set[ir.Symbol]) -> bool:

@@ -108,13 +108,10 @@ class _Linker:
             gaussian = gaussians.gaussian(arguments)
         size, offset = len(gaussian.mean), sum(seed.size for seed in self.seed_of.values())
         if adjustment := self.adjustments.get(definition.name):
-            gaussian = value(
-                adjustment, lambda e: gaussians.gaussian({**values.record(e), "size": size})
-            )
-        scalar = gaussians.is_scalar(arguments)
-        self.seed_of[symbol] = Seed(
-            definition.name, symbol.at, offset, size, scalar, not definition.fixed
-        )
+            with values.blaming(adjustment.at):
+                gaussian = gaussians.gaussian(value(adjustment, values.record) | {"size": size})
+        scalar, is_learnt = gaussians.is_scalar(arguments), not definition.fixed
+        self.seed_of[symbol] = Seed(definition.name, symbol.at, offset, size, scalar, is_learnt)
         self.gaussians.append(gaussian)
 
     def _part(self, part: ir.Choice | ir.Between | ir.Pick | ir.Repeat) -> None:
@@ -162,9 +159,8 @@ class _Linker:
             if alternative.weight and alternative.weight.is_broken:
                 raise UnavailableError
         places = [alternative.at for alternative in choice.alternatives]
-        self._site(
-            choice.origin, [_unweighted(a) for a in choice.alternatives], odds, places, weighed
-        )
+        options = [_unweighted(alternative) for alternative in choice.alternatives]
+        self._site(choice.origin, options, odds, places, weighed)
 
     def _site(
         self,
@@ -176,17 +172,16 @@ class _Linker:
     ) -> Site:
         seeds = [self.seed_of[symbol] for symbol in origin.by if symbol in self.seed_of]
         by = tuple(seed.offset + i for seed in seeds for i in range(seed.size))
-        is_learnt = not origin.fixed and len(options) > 1
         site = Site(
             origin.name,
             origin.kind,
             origin.at,
-            len(self.odds),
-            options,
-            places,
-            is_learnt,
-            weighed,
-            by,
+            offset=len(self.odds),
+            options=options,
+            places=places,
+            learnt=not origin.fixed and len(options) > 1,
+            weighed=weighed,
+            by=by,
         )
         if factors := self.adjustments.get(site.name):
             odds = self.environment.value(factors, partial(_adjusted, site, odds))

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import mode
 
 from genc.compiler import ir, learnt
 from genc.compiler.gaussians import covariance
@@ -23,9 +24,8 @@ def write_tuned(compiled: Compiled, program: Program, weights: Weights, folder: 
     writer.write_sites()
     writer.write_seeds()
     replaced = [d.at for d in compiled.grammar.main.file.definitions if _is_replaced(d)]
-    text = _edited(
-        compiled.source.text, [*writer.edits, *((at.start, at.end, "") for at in replaced)]
-    )
+    edits = [*writer.edits, *((at.start, at.end, "") for at in replaced)]
+    text = _edited(compiled.source.text, edits)
     settings = {key: _source(entry.value) for key, entry in compiled.settings.items()}
     home = os.path.relpath(os.path.realpath(compiled.grammar.main.folder), os.path.realpath(folder))
     additions = [
@@ -53,17 +53,11 @@ class _Writer:
                 slopes = self.weights.slopes.get(site.name, ())
                 if any(map(any, slopes)) or site.name + learnt.SLOPES in self.adjusted:
                     rows = [[_rounded(slope) for slope in row] for row in slopes]
-                    self.entries[site.name + learnt.SLOPES] = _by_option(site, rows)
+                    self.entries[site.name + learnt.SLOPES] = _by_option(site, rows, None)
 
     def write_seeds(self) -> None:
-        seeds = zip(
-            self.program.seed_of.items(),
-            self.weights.gaussians,
-            self.program.written.gaussians,
-            strict=True,
-        )
-        for (symbol, seed), gaussian, written in seeds:
-            if gaussian == written:
+        for index, (symbol, seed) in enumerate(self.program.seed_of.items()):
+            if (gaussian := self.weights.gaussians[index]) == self.program.written.gaussians[index]:
                 continue
             call, arguments = self.program.grammar.seeds[symbol].call, _arguments(seed, gaussian)
             self.entries.pop(seed.name, None)
@@ -85,8 +79,8 @@ class _Writer:
             return
         own = [self._own_weight(a) for a in alternatives] or [1.0] * site.size
         factors = [odd / weight if weight else 0.0 for odd, weight in zip(odds, own, strict=True)]
-        mean = sum(factors) / site.size
-        self.entries[site.name] = _by_option(site, [_rounded(factor / mean) for factor in factors])
+        usual = mode(filter(None, factors))  # Most of a long list has not moved, and is left out.
+        self.entries[site.name] = _by_option(site, [_rounded(f / usual) for f in factors], 1)
 
     def _own_weight(self, alternative: ir.Alternative) -> float:
         """What the rule itself contributes to an alternative's odds."""
@@ -112,26 +106,27 @@ def _arguments(seed: Seed, gaussian: Gaussian) -> dict[str, object]:
     return {"mean": mean, "cov": covariance([[_rounded(x) for x in row] for row in gaussian.scale])}
 
 
-def _by_option(site: Site, values: Sequence[object]) -> str:
+def _by_option(site: Site, values: Sequence[object], default: object) -> str:
+    """A list for alternatives. For the rest, a record of the options that are not `default`."""
     if site.kind == "choice":
-        parts, brackets = [literal(value) for value in values], "[]"
-    else:
-        keys = (
-            key if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) else quote(key)
-            for key in learnt.option_keys(site)
-        )
-        parts, brackets = (
-            [f"{key}: {literal(v)}" for key, v in zip(keys, values, strict=True)],
-            "{}",
-        )
+        return _wrapped("[", map(literal, values), "]")
+    named = zip(learnt.option_keys(site), values, strict=True)
+    return _wrapped("{", (f"{_key(key)}: {literal(v)}" for key, v in named if v != default), "}")
+
+
+def _key(option: str) -> str:
+    return option if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", option) else quote(option)
+
+
+def _wrapped(opener: str, parts: Iterable[str], closer: str) -> str:
     lines = [""]
     for part in parts:
         if lines[-1] and len(lines[-1]) + len(part) > 90:
             lines.append("")
         lines[-1] += f" {part},"
     if len(lines) == 1:
-        return brackets[0] + lines[0][1:-1] + brackets[1]
-    return "\n   ".join([brackets[0], *lines]) + f"\n  {brackets[1]}"
+        return opener + lines[0][1:-1] + closer
+    return "\n   ".join([opener, *lines]) + f"\n  {closer}"
 
 
 def _block(name: str, entries: dict[str, str]) -> str:
