@@ -5,8 +5,8 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from threading import Event, Thread
+from contextlib import ExitStack, contextmanager
+from threading import Event, Thread, current_thread, main_thread
 from time import sleep
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
@@ -31,13 +31,16 @@ def run_jobs(jobs: Sequence[Job], workers: int | None) -> None:
     if count == 1 or not isinstance(get_active_backend()[0], LokyBackend):
         Parallel(min(count, cores), batch_size=1)(calls)
         return
+    serving = {"initializer": _serve, "initargs": (os.getpid(),)}
+    parallel = Parallel(count, batch_size=1, return_as="generator_unordered", **serving)
     try:
-        Parallel(count, batch_size=1, initializer=_serve, initargs=(os.getpid(),))(calls)
+        with _deaf_to_interrupts():
+            started = parallel(calls)
+        list(started)
     except BrokenProcessPool:
         message = "a worker process died, perhaps for lack of memory"
-        raise error(
-            "worker-died", message, fix="run again with --resume and fewer --jobs"
-        ) from None
+        fix = "run again with --resume and fewer --jobs"
+        raise error("worker-died", message, fix=fix) from None
     # joblib would keep its workers, with their memory and their copies of the user's modules.
     get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
@@ -78,9 +81,18 @@ def _watch(jobs: Sequence[Job], watcher: Watcher | None, ended: Event) -> None:
         watcher(statuses)
 
 
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Processes started in here ignore Ctrl-C from birth, and leave it for us to handle."""
+    with ExitStack() as restore:
+        if current_thread() is main_thread():
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            restore.callback(signal.signal, signal.SIGINT, handler)
+        yield
+
+
 def _serve(parent: int) -> None:
-    """Starts a worker. Ctrl-C is for its parent to handle, and it never outlives its parent."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Starts a worker, which must not outlive its parent."""
     Thread(target=_exit_after, args=(parent,), daemon=True).start()
 
 
