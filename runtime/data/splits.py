@@ -60,7 +60,7 @@ def _train_and_dev(compiled: Compiled, repeat: int) -> tuple[list[Example], list
         raise error("no-data", "this task has no training data", task.at(), fix)
     random = Random(f"split/{seed}")
     if dev is None:
-        train, dev = _hold_out(train, task, random)
+        train, dev = hold_out(train, task, random)
     return _shots(train, task, random), _shots(dev, task, random)
 
 
@@ -100,7 +100,7 @@ def _fitting(examples: list[Example], task: TaskPlan, key: str) -> list[Example]
     return examples
 
 
-def _hold_out(
+def hold_out(
     examples: list[Example], task: TaskPlan, random: Random
 ) -> tuple[list[Example], list[Example]]:
     """Sets aside a share of each label for dev. Copies of a text stay on one side."""
