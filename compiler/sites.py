@@ -9,6 +9,7 @@ coordinates listed in `site.by`.
 """
 
 from collections.abc import Mapping, Sequence
+from operator import mul
 from typing import Literal
 
 from attrs import field, frozen
@@ -60,10 +61,13 @@ class Seed:
 
 @frozen
 class Gaussian:
-    """A value is `mean + scale @ noise`; `scale` is lower triangular with a positive diagonal."""
-
     mean: Sequence[float]
     scale: Matrix
+    """Lower triangular, with a positive diagonal."""
+
+    def at(self, noise: Sequence[float]) -> list[float]:
+        rows = zip(self.mean, self.scale, strict=True)
+        return [mean + sum(map(mul, row, noise)) for mean, row in rows]
 
 
 @frozen

@@ -128,6 +128,8 @@ def explain(code: Code, offset: int, expected: set[str], in_hole: bool) -> Diagn
     if not in_hole and "=" not in code.text and code.text.split()[0] not in OPENERS:
         return _not_a_definition(code)
     wanted = next((words for name, words in _EXPECTATIONS.items() if name in expected), "the end")
+    if "COMPARE" in expected and (in_hole or "BAR" not in expected):
+        wanted = "an operator"
     if not found:
         return Diagnostic("unexpected-end", f"expected {wanted} after this", at, "complete it")
     fix = "a hole holds one expression; write `{{` for a literal brace" if in_hole else None

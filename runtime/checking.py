@@ -13,7 +13,7 @@ from genc.compiler.pipeline import Compiled, analyse
 from genc.compiler.program import Program
 from genc.compiler.values import brief
 from genc.dsl import limits
-from genc.dsl.diagnostics import Diagnostic, GencError, Note, did_you_mean, in_order
+from genc.dsl.diagnostics import Diagnostic, GencError, Note, closest, did_you_mean, in_order
 from genc.dsl.source import Location, Source
 from genc.runtime.census import Census
 from genc.runtime.derivation import Decision, derivation
@@ -40,24 +40,12 @@ def check_source(source: Source, overrides: Sequence[str] = ()) -> list[Diagnost
 def _check(compiled: Compiled, found: list[Diagnostic]) -> None:
     real = cache(partial(training_examples, compiled))
     found += compiled.survey(None if compiled.grammar.has_errors else real)
-    task, program, examples = None, None, list[Traced]()
+    task, examples = None, list[Traced]()
     with _collecting(found):
         task = get_task(compiled.plan.task) if compiled.plan.task else None
-    if _is_lexicon(compiled):
-        message = "there is no `start`, so this file can only be used by others"
-        found.append(
-            _warning(
-                "no-start",
-                message,
-                Location(compiled.source, 0, 0),
-                "add `start = ...` to sample it",
-            )
-        )
-        return
     with _collecting(found):
-        if not compiled.grammar.main.broken & {"start", "*"}:
-            compiled.start()
-    if any(diagnostic.severity == "error" for diagnostic in found):
+        found += _missing_start(compiled)
+    if any(d.severity == "error" or d.code == "no-start" for d in found):
         return
     with _collecting(found):
         if not compiled.grammar.modules.helpers:
@@ -80,10 +68,17 @@ def _collecting(found: list[Diagnostic]) -> Iterator[None]:
         pass
 
 
-def _is_lexicon(compiled: Compiled) -> bool:
+def _missing_start(compiled: Compiled) -> Iterator[Diagnostic]:
+    """An error, unless the file looks like a lexicon for others to use."""
     main = compiled.grammar.main
-    meant_to_run = main.blocks or main.broken or did_you_mean("start", main.names)
-    return bool(main.names) and not meant_to_run
+    if main.broken & {"start", "*"}:
+        return
+    if main.blocks or main.broken or not main.names or closest("start", main.names):
+        compiled.start()
+        return
+    message = "there is no `start`, so this file can only be used by others"
+    at = Location(compiled.source, 0, 0)
+    yield _warning("no-start", message, at, "add `start = ...` to sample it")
 
 
 def _trial(stream: Stream) -> list[Traced]:

@@ -93,9 +93,8 @@ class Sampler:
         try:
             self._environment.names["draw"](count, examples)
         except Exception as exception:
-            failure = SamplingError(
-                *self._environment.failure(exception, self.program.start.at).args
-            )
+            explained = self._environment.failure(exception, self.program.start.at)
+            failure = SamplingError(*explained.diagnostics)
             failure.drawn = len(examples)
             raise failure from None
         return examples
@@ -121,14 +120,9 @@ class Sampler:
 
     def _sow(self) -> None:
         self._seeds = []
-        for (symbol, seed), gaussian in zip(
-            self.program.seed_of.items(), self._weights.gaussians, strict=True
-        ):
+        for index, (symbol, seed) in enumerate(self.program.seed_of.items()):
             noise = [self._chance.normal() for _ in range(seed.size)]
-            value = [
-                mean + sum(map(mul, row, noise))
-                for mean, row in zip(gaussian.mean, gaussian.scale, strict=True)
-            ]
+            value = self._weights.gaussians[index].at(noise)
             self._environment.names[symbol.code] = value[0] if seed.scalar else value
             self._seeds += value
         if self._mode != "plain":

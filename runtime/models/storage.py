@@ -1,6 +1,7 @@
 """A model as a folder of JSON and safetensors. Nothing in the folder is ever run."""
 
 from pathlib import Path
+from shutil import copymode
 from typing import Any
 
 import msgspec
@@ -56,6 +57,7 @@ def save_model(model: Model, folder: Path) -> None:
             checkpoint.describe(folder / _PRETRAINED)
     encoded = msgspec.json.encode(description, enc_hook=lambda path: str(path.resolve()))
     (folder / _DESCRIPTION).write_bytes(encoded)
+    copymode(folder / _DESCRIPTION, folder / _WEIGHTS)  # safetensors lets only the owner read.
 
 
 def load_model(folder: Path, python: bool = False) -> Model:
