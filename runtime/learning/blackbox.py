@@ -133,7 +133,7 @@ class SimulatorTuner(Generic[Output]):
         return dict(zip(self._names, self._values(vector).tolist(), strict=True))
 
     def _values(self, vector: Tensor) -> Tensor:
-        return (self._start + self._scales * vector).clamp(self._low, self._high)
+        return torch.clamp(self._start + self._scales * vector, self._low, self._high)
 
 
 def make_tuner(program: Program, plan: TunePlan, seed: int | str = 0) -> Tuner:

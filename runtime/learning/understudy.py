@@ -67,4 +67,4 @@ class Understudy:
     def _per_cue(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each pair, the sum of `values` over the pairs that share its cue."""
         cue_of = np.asarray(self.cue_of)
-        return np.bincount(cue_of, values)[cue_of].astype(np.float64)
+        return np.asarray(np.bincount(cue_of, values)[cue_of], np.float64)

@@ -14,7 +14,7 @@ from genc.runtime.learning.lexicons import focus_lexicons
 from genc.runtime.learning.rehearsal import rehearse
 from genc.runtime.learning.rules.rule import Rule, Setting
 
-PERIOD = 6
+PERIOD = 8
 """Steps between two measurements of alignment."""
 
 QUIET_SHARE = 0.15
