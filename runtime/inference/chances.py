@@ -42,13 +42,13 @@ class Chances:
 
     def of_tickets(self, odds: Floats) -> Floats:
         shares = odds[self._option] * self._factor
-        return shares / self._totals(shares)
+        return np.asarray(shares / self._totals(shares))
 
     def of_bundles(self, odds: Floats) -> Floats:
         """The log-probability of each bundle of draws."""
         with np.errstate(divide="ignore"):
             logs = np.log(self.of_tickets(odds)[self._drawn])
-        return self._uniform + np.bincount(self._bundle, logs, len(self._uniform))
+        return np.asarray(self._uniform + np.bincount(self._bundle, logs, len(self._uniform)))
 
     def tickets_in(self, bundles: Floats) -> Floats:
         """How often each ticket is drawn, from how often each bundle is."""

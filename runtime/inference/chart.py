@@ -11,7 +11,7 @@ from genc.runtime.inference.initials import ANYTHING, EMPTY, Initials
 from genc.runtime.inference.parts import BEGUN, DONE, Draws, Move, Must, Opaque, Part, Terminal
 
 MOST_MOVES = 2_000_000
-_LOOKAHEAD = 4
+LOOKAHEAD = 4
 """The characters at the start of an item that decide the space before it."""
 
 
@@ -86,8 +86,10 @@ class Chart:
     def _go_on(self, node: Node) -> None:
         part, text, end = node.part, self.text, node.end
         last = text[end - 1] if end > node.start else ""
-        is_terminal = isinstance(part, Terminal)
-        for move in part.matches(text, end) if is_terminal else part.moves(node.state, last):
+        moves = (
+            part.matches(text, end) if isinstance(part, Terminal) else part.moves(node.state, last)
+        )
+        for move in moves:
             self._read(node, move, end)
             if move.is_spaced and last and text.startswith(" ", end):
                 self._read(node, move, end + 1)
@@ -132,7 +134,7 @@ class Chart:
             return False
         if not move.is_spaced or node.start == node.end:
             return True
-        opening = self.text[start : min(end, start + _LOOKAHEAD)]
+        opening = self.text[start : min(end, start + LOOKAHEAD)]
         if len(gap(self.text[node.end - 1], opening)) == start - node.end:
             return True
         self.misspaced.append((node.end, end))

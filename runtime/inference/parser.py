@@ -38,7 +38,8 @@ class Parser:
         for part in self._initials:
             for child in subparts(part):
                 parents[child].append(part)
-        return {part.site for part in reachable(self.opaque, parents.__getitem__) if part.site}
+        above = reachable(list[Part](self.opaque), parents.__getitem__)
+        return {part.site for part in above if part.site}
 
 
 def reasons(opaque: list[Opaque], as_warnings: bool = False) -> list[Diagnostic]:

@@ -22,7 +22,7 @@ MOST_EXPLAINED = 10
 
 def measure(compiled: Compiled, count: int, seed: int = 0, rule: str = "start") -> Record:
     stream, task = open_stream(compiled, seed, rule, observed=True), compiled.plan.task
-    survey = Survey(stream.sampler.program, Labels(task and get_task(task)))
+    survey = Survey(stream.sampler.program, Labels(get_task(task) if task else None))
     for block in stream.blocks(count):
         survey.add(block)
     rates = sorted(survey.census.rejection_rates.items(), key=lambda pair: -pair[1])

@@ -224,7 +224,9 @@ class _Translator:
         self, count: ir.Between | ir.Constant | ir.Compute
     ) -> tuple[Site | None, dict[int, Draws]]:
         if not isinstance(count, ir.Between):
-            turns = count.value if type(count) is ir.Constant else self._constant(count.expression)
+            turns = (
+                self._constant(count.expression) if isinstance(count, ir.Compute) else count.value
+            )
             return None, {len(values.times(turns)): ()}
         if not (site := self._site(count.origin)):
             self._element(count)  # Says so if its ends vary; if not, they are far apart.

@@ -38,8 +38,8 @@ def letters(text):
 
 @settings(max_examples=15)
 @given(examples())
-def test_dropping_swapping_and_casing_keep_every_span(example):
-    start = "let e ~ pick(real)  casing(swap(dropout(e, 0.5), 0.5)) -> e.target"
+def test_dropping_filling_swapping_and_casing_keep_every_span(example):
+    start = 'let e ~ pick(real)  casing(swap(fillers(dropout(e), ["um"]), 0.5)) -> e.target'
     for made in draw(start, [example], 20):
         assert made.text and made.target == "label"
         assert [(label, text.lower()) for label, text in slots(made)] == [

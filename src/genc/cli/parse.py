@@ -16,7 +16,7 @@ from genc.cli.trees import choice_line, indent
 from genc.compiler.example import Uniform
 from genc.compiler.program import Program
 from genc.compiler.values import brief
-from genc.dsl.diagnostics import GencError, error
+from genc.dsl.diagnostics import Diagnostic, GencError
 from genc.dsl.source import Location, Source
 from genc.runtime.derivation import Decision, derivation
 from genc.runtime.inference.derivations import Derivation, Phrase, best_derivations
@@ -38,14 +38,14 @@ def run(arguments: Namespace) -> int:
     parser, text = Parser(program), arguments.text
     chart = parser.parse(text)
     if not chart.root:
-        raise GencError(*reasons(chart.opaque)) if chart.opaque else _no_parse(parser, text)
+        raise _no_parse(parser, text, reasons(chart.opaque))
     show_diagnostics(reasons(chart.opaque, as_warnings=True))
     odds = np.array(program.written.odds, float)
     total = float(Likelihood(program, [chart.root]).log_probabilities(odds)[0])
     best = best_derivations(program, chart.root, arguments.n)
     if arguments.format == "json":
-        found = {"text": text, **_probability(total), "exact": not chart.opaque}
-        print(json.dumps(found | {"derivations": list(map(_as_json, best))}, indent=2))
+        record = {"text": text, **_probability(total), "exact": not chart.opaque}
+        print(json.dumps(record | {"derivations": list(map(_as_json, best))}, indent=2))
         return 0
     bound = "at least " if chart.opaque else ""
     stdout.print(Text(f"probability {bound}{_exp(total)} (log {total:.6g})", "bold"))
@@ -56,15 +56,18 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _no_parse(parser: Parser, text: str) -> GencError:
+def _no_parse(parser: Parser, text: str, unread: list[Diagnostic]) -> GencError:
     stuck = parser.stuck(text)
+    if unread and not stuck.expected:
+        return GencError(*unread)
     at = Location(Source("TEXT", text), stuck.position, min(stuck.position + 1, len(text)))
     read = text[: stuck.position].rstrip()
     read = (
         f"after {brief(read if len(read) < 50 else '…' + read[-40:])}" if read else "at its start"
     )
-    message = f"the grammar cannot make this text: {read}, it expects {stuck}"
-    return error("no-parse", message, at)
+    maker = "the context-free part" if unread else "the grammar"
+    message = f"{maker} cannot make this text: {read}, it expects {stuck}"
+    return GencError(*unread, Diagnostic("no-parse", message, at))
 
 
 def _tree(program: Program, found: Derivation, text: str) -> Iterator[Text]:
