@@ -29,6 +29,7 @@ SURVEY_LIMIT = 20_000
 """At most this many generated examples are read for the model's vocabulary."""
 
 RIVAL_LEGS = 2
+"""How far a model without the generator is trained, to see whether it does better."""
 
 
 def train_arm(
@@ -108,7 +109,8 @@ def _is_in_doubt(training: Training) -> bool:
 
 def _overtakes(rival: Training, training: Training) -> bool:
     """Whether real examples alone do better on dev, even after a fraction of the steps."""
-    for _ in rival.run(until=rival.schedule.pauses[:RIVAL_LEGS][-1]):
+    schedule = rival.schedule
+    for _ in rival.run(until=min(schedule.pauses[:RIVAL_LEGS][-1], schedule.refit)):
         pass
     models = rival.learner.model, training.learner.model
     return clearly_better(*models, training.audit.task, training.rule.setting.guide)

@@ -1,6 +1,7 @@
 """Moving a generator only while dev clearly asks for it."""
 
 from collections.abc import Sequence
+from math import inf
 
 import torch
 from torch import Tensor
@@ -8,6 +9,7 @@ from torch import Tensor
 from genc.compiler.example import Example
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.tuner import Tuner
+from genc.runtime.sampler import SamplingError
 
 THRESHOLD = 2.0
 """Standard errors that a gradient must exceed to move anything."""
@@ -92,7 +94,11 @@ class Steering:
                 break
 
     def _length(self) -> float:
-        return _mean_length(self.tuner.sampler.draw(128, f"{self.tuner.seed}/length"))
+        """Infinite where sampling fails, so that no step goes there."""
+        try:
+            return _mean_length(self.tuner.sampler.draw(128, f"{self.tuner.seed}/length"))
+        except SamplingError:
+            return inf
 
 
 def _mean_length(examples: Sequence[Example]) -> float:
