@@ -207,14 +207,14 @@ class _Translator:
         return symbol.code
 
     def _drawn(self, item: syntax.Name | syntax.Call) -> ir.Variable:
+        name = item.callee if isinstance(item, syntax.Call) else item
         has_arguments = isinstance(item, syntax.Call) and item.arguments
         if self.draw and has_arguments and self.scope is not self.outer:
-            message = "a rule in a hole is drawn once, before the comprehension around it runs"
+            message = f"`{name.name}` is drawn once, before the comprehension around it runs"
             fix = f"draw it for each element with `for x in xs {item.at.text}`"
             raise error("rule-in-expression", message, item.at, fix)
         if self.draw:
             return self.draw(item)
-        name = item.callee if isinstance(item, syntax.Call) else item
         self.scope.find(name)
         message = f"`{name.name}` makes a random draw, which an expression cannot do"
         fix = f"draw it first, in a rule: `let x ~ {item.at.text}`; then use `x`"
