@@ -1,16 +1,27 @@
 """Earley's algorithm over characters. It finds every derivation of a text, shared in a forest."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from attrs import define, field
 
 from genc.compiler.spacing import gap
+from genc.compiler.values import brief
 from genc.dsl.diagnostics import error
 from genc.runtime.inference.initials import ANYTHING, EMPTY, Initials
-from genc.runtime.inference.parts import BEGUN, DONE, Draws, Move, Must, Opaque, Part, Terminal
+from genc.runtime.inference.parts import (
+    BEGUN,
+    DONE,
+    Draws,
+    Either,
+    Move,
+    Must,
+    Opaque,
+    Part,
+    Terminal,
+)
 
-MOST_MOVES = 2_000_000
+MOST_STEPS = 2_000_000
 LOOKAHEAD = 4
 """The characters at the start of an item that decide the space before it."""
 
@@ -59,7 +70,7 @@ class Chart:
         self._initials = initials
         self._nodes: dict[tuple[Part, Hashable, int, int], Node] = {}
         self._agenda: list[Node] = []
-        self._moves = 0
+        self._steps = 0
         self.prefixes = self._attempt(root, 0).done
         while self._agenda:
             node = self._agenda.pop()
@@ -84,15 +95,18 @@ class Chart:
             self._advance(node, move, done.start, done.end, done)
 
     def _go_on(self, node: Node) -> None:
-        part, text, end = node.part, self.text, node.end
+        text, end = self.text, node.end
         last = text[end - 1] if end > node.start else ""
-        moves = (
-            part.matches(text, end) if isinstance(part, Terminal) else part.moves(node.state, last)
-        )
-        for move in moves:
+        for move in self._moves_from(node, last):
             self._read(node, move, end)
             if move.is_spaced and last and text.startswith(" ", end):
                 self._read(node, move, end + 1)
+
+    def _moves_from(self, node: Node, last: str) -> Iterator[Move]:
+        part = node.part
+        if isinstance(part, Terminal) or (isinstance(part, Either) and self._initials):
+            return part.matches(self.text, node.end)
+        return part.moves(node.state, last)
 
     def _read(self, node: Node, move: Move, start: int) -> None:
         if isinstance(wanted := move.reads, str):
@@ -115,9 +129,9 @@ class Chart:
         return must is not Must.BE_EMPTY and self.text[start : start + 1] in initials
 
     def _advance(self, node: Node, move: Move, start: int, end: int, inner: Node | None) -> None:
-        self._moves += 1
-        if self._moves > MOST_MOVES:
-            message = f"parsing {self.text!r:.60} takes more than {MOST_MOVES:,} steps"
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            message = f"parsing {brief(self.text)} takes more than {MOST_STEPS:,} steps"
             raise error("too-much-work", message, fix="use a shorter text, or fewer empty items")
         if self._fits(node, move, start, end):
             key = (node.part, move.then, node.start, end)

@@ -5,6 +5,7 @@ another part, and leads to a new state.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
@@ -81,10 +82,7 @@ class Words(Terminal):
         return {words[:1] for words in self.ways}
 
     def matches(self, text: str, start: int) -> Iterator[Move]:
-        for length in self.lengths:
-            if start + length > len(text):
-                return
-            words = text[start : start + length]
+        for words in _prefixes(text, start, self.lengths):
             for draws in self.ways.get(words, ()):
                 yield Move(words, DONE, draws)
 
@@ -142,6 +140,19 @@ class Either(Part):
 
     def moves(self, state: Any, last: str) -> Iterator[Move]:
         return iter(self.options)
+
+    def matches(self, text: str, start: int) -> Iterator[Move]:
+        """Its moves, less those that open with other words than the text has here."""
+        by_opening, lengths = self._index
+        for words in _prefixes(text, start, lengths):
+            yield from by_opening.get(words, ())
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, list[Move]], list[int]]:
+        by_opening: dict[str, list[Move]] = {}
+        for option in self.options:
+            by_opening.setdefault(_opening(option.reads), []).append(option)
+        return by_opening, sorted(set(map(len, by_opening)))
 
 
 @frozen(eq=False)
@@ -224,6 +235,20 @@ class Shuffle(Part):
             rest = left[:place] + left[place + 1 :]
             draws = (Uniform(place, len(left)),) if rest else ()
             yield Move(self.children[item], rest or DONE, draws, is_spaced=True)
+
+
+def _prefixes(text: str, start: int, lengths: Sequence[int]) -> list[str]:
+    return [text[start : start + n] for n in lengths[: bisect(lengths, len(text) - start)]]
+
+
+def _opening(part: Part | str) -> str:
+    """Text that all of a part's texts start with."""
+    match part:
+        case Row(children=[first, *_]):
+            return _opening(first)
+        case Template(children=[str(first), *_]):
+            return first.rstrip(" ")
+    return part if isinstance(part, str) else ""
 
 
 def subparts(part: Part) -> list[Part]:

@@ -5,6 +5,7 @@ texts. The rest is opaque, and says why.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import assert_never
 
 from attrs import define, evolve, field
@@ -16,13 +17,14 @@ from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl import limits
 from genc.dsl.diagnostics import Diagnostic
+from genc.dsl.source import Location
 from genc.runtime.inference import parts
 from genc.runtime.inference.bindings import Lets, expressions, free_in, share_out, undrawn
 from genc.runtime.inference.outcomes import MOST_OUTCOMES, is_rewritten, is_tilted, outcomes_of
 from genc.runtime.inference.parts import DONE, Draw, Draws, Move, Part
 
 MOST_SHUFFLED = 12
-_DEEPEST_CALLS = 12
+_DEEPEST = 80
 _MOST_CALLS = 20_000
 """Each call with arguments is translated anew."""
 
@@ -38,40 +40,45 @@ def translate(program: Program) -> Part:
     grammar = program.grammar
     symbols = reachable([program.start], grammar.callees)
     rules = [grammar.rules[symbol] for symbol in symbols if not grammar.rules[symbol].parameters]
-    translator = _Translator(
-        program, {rule.symbol: parts.Named(rule.symbol.name) for rule in rules}
-    )
+    named = {rule.symbol: parts.Named(rule.symbol.name) for rule in rules}
     for rule in rules:
-        translator.rules[rule.symbol].body = translator.body(rule, ())
-    return translator.rules[program.start]
+        named[rule.symbol].body = _Translator(program, named, rule.symbol).part(rule.body, ())
+    return named[program.start]
 
 
 @define
 class _Translator:
+    """Translates one rule, and the rules that it passes arguments to."""
+
     program: Program
     rules: dict[ir.Symbol, parts.Named]
-    open_rules: list[ir.Symbol] = field(factory=list)
+    rule: ir.Symbol
+    open_calls: list[ir.Call] = field(factory=list)
     calls: int = 0
-
-    def body(self, rule: ir.Rule, lets: Lets) -> Part | str:
-        self.open_rules.append(rule.symbol)
-        try:
-            return self.part(rule.body, lets)
-        finally:
-            self.open_rules.pop()
+    depth: int = 0
 
     def part(self, node: ir.Node, lets: Lets) -> Part | str:
         """`lets` are draws that nothing else reads. If it reads others, its parent must cope."""
+        self.depth += 1
         try:
             return self._context_free(node, lets)
         except _Outside as outside:
             if free_in(whole := _with_lets(node, lets), has_value=True):
                 raise
-            why, at, fix = outside.args
-            if ways := outcomes_of(self.program, whole, at):
-                return parts.Words(ways)
-            message = f"`{self.open_rules[-1].name}` is not context-free: {why}"
-            return parts.Opaque(Diagnostic("not-context-free", message, at, fix))
+            ways = outcomes_of(self.program, whole, self.rule.at)
+            return parts.Words(ways) if ways else parts.Opaque(self._reason(*outside.args))
+        finally:
+            self.depth -= 1
+
+    def _reason(self, why: str, at: Location, fix: str) -> Diagnostic:
+        """The user's own call is blamed for what happens in the standard library."""
+        rule = self.rule
+        for call in self.open_calls:
+            if Path(call.rule.at.source.name).match("compiler/std/*.gen"):
+                why, at, fix = f"it calls `{call.rule.name}`, which is not", call.at, _APART
+                break
+            rule = call.rule
+        return Diagnostic("not-context-free", f"`{rule.name}` is not context-free: {why}", at, fix)
 
     def _context_free(self, node: ir.Node, lets: Lets) -> Part | str:
         match node:
@@ -149,21 +156,25 @@ class _Translator:
     def _shuffle(self, shuffle: ir.Shuffle, lets: Lets) -> Part | str:
         if len(shuffle.items) > MOST_SHUFFLED:
             why = f"it shuffles more than {MOST_SHUFFLED} items"
-            raise _Outside(why, self.open_rules[-1].at, _APART)
+            raise _Outside(why, self.rule.at, _APART)
         return parts.Shuffle(self._each_of(shuffle.items, lets)) if shuffle.items else ""
 
     def _call(self, call: ir.Call, lets: Lets) -> Part:
         self.calls += 1
-        if call.rule in self.open_rules:
+        if any(call.rule is around.rule for around in self.open_calls):
             raise _Outside("it recurses with arguments", call.at, _APART)
-        if len(self.open_rules) > _DEEPEST_CALLS or self.calls > _MOST_CALLS:
+        if self.depth > _DEEPEST or self.calls > _MOST_CALLS:
             raise _Outside("it passes arguments through too many calls", call.at, _APART)
         rule = self.program.grammar.rules[call.rule]
         # Emitted code may spell a parameter as it does a name that a later argument reads.
         held = [evolve(parameter, code=f"held{parameter.code}") for parameter in rule.parameters]
         lets += tuple(map(ir.Bind, held, call.arguments))
         lets += tuple(map(ir.Bind, rule.parameters, map(ir.Echo, held)))
-        return parts.Named(call.at.text, self.body(rule, *share_out(lets, [rule.body])))
+        self.open_calls.append(call)
+        try:
+            return parts.Named(call.at.text, *self._each_of([rule.body], lets))
+        finally:
+            self.open_calls.pop()
 
     def _site(self, origin: ir.Origin) -> Site | None:
         if is_tilted(self.program, origin):

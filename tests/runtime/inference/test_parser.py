@@ -157,6 +157,17 @@ def test_what_is_not_context_free_is_located(rule, blamed, why):
     assert probability(parser, "plain") == pytest.approx(0.5)
 
 
+def test_the_standard_library_is_blamed_at_the_users_call():
+    parser = parser_of('use std.neural\nstart = paraphrase("hi")')
+    assert [opaque.reason.at.text for opaque in parser.opaque] == ['paraphrase("hi")']
+
+
+def test_deep_calls_do_not_exhaust_the_stack():
+    rules = (f"f{i}(x) = " + '("a" | ' * 20 + f"f{i + 1}(x)" + ")" * 20 for i in range(14))
+    parser = parser_of("\n".join(['start = f0("x")', *rules, "f14(x) = x"]))
+    assert probability(parser, "a") == pytest.approx(1)
+
+
 @pytest.mark.parametrize(
     ("text", "position", "expected"),
     [
