@@ -3,10 +3,10 @@
 from genc.compiler import ir
 from genc.compiler.expressions import translate
 from genc.compiler.grammar import Grammar
-from genc.compiler.graphs import reachable
 from genc.compiler.modules import duplicate
 from genc.compiler.scopes import Scope
 from genc.dsl import syntax
+from genc.dsl.graphs import reachable
 from genc.dsl.source import Location
 
 Entries = dict[str, syntax.Entry]

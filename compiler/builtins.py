@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from genc.compiler import spacing, values
-from genc.compiler.spacing import Wording
+from genc.compiler import values
 from genc.compiler.values import each, measured, reserve_list, reserve_text, show, whole, wrong_type
-from genc.dsl import limits
+from genc.compiler.wording import Wording
+from genc.dsl import limits, spacing
 
 F = TypeVar("F", bound=Callable[..., Any])
 Key = Callable[[Any], Any] | None

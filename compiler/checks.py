@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar
-from genc.compiler.graphs import components, cycle_through, reachable
+from genc.dsl.graphs import components, cycle_through, is_cycle, reachable
 from genc.dsl.source import Location
 
 
@@ -33,7 +33,7 @@ def _check_constants(grammar: Grammar) -> None:
             seeded |= dict.fromkeys(group, seed) if seed else {}
             continue
         symbol = computed_once[0]
-        if len(group) > 1 or symbol in grammar.uses(symbol):
+        if is_cycle(group, grammar.uses):
             message = f"`{symbol.name}` needs itself: {chain(cycle_through(symbol, grammar.uses))}"
             grammar.report("circular-constant", message, symbol.at, "only a `def` may recurse")
         elif seed:

@@ -9,13 +9,13 @@ from attrs import frozen
 from genc.compiler import ir, values
 from genc.compiler.emitter import Emitter, Function, Mode, Unit, stream_name
 from genc.compiler.example import Event, Example, Span, Traced, Weighed
-from genc.compiler.graphs import components, reachable
 from genc.compiler.pieces import Value
 from genc.compiler.program import Program
 from genc.compiler.shapes import Form, Kind, Shape
 from genc.compiler.tables import Table, tabulate
 from genc.dsl import limits
 from genc.dsl.diagnostics import error
+from genc.dsl.graphs import components, is_cycle, reachable
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def emit(program: Program, mode: Mode) -> Emitted:
     unit = Unit(program, mode, has_spans, data=_SUPPORT | {"places": grammar.places})
     lines, recurses = [], False
     for group in components([program.start], grammar.callees):
-        if len(group) > 1 or group[0] in grammar.callees(group[0]):
+        if is_cycle(group, grammar.callees):
             lines += _recursive(unit, [grammar.rules[symbol] for symbol in reversed(group)])
             recurses = True
         else:

@@ -8,15 +8,15 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from genc.compiler import ir, spacing, values
+from genc.compiler import ir, values, wording
 from genc.compiler.builtins import BUILTINS
 from genc.compiler.example import Example
 from genc.compiler.failures import explain_failure
 from genc.compiler.grammar import Grammar
-from genc.compiler.graphs import components
 from genc.compiler.loader import UnavailableError
-from genc.dsl import limits
+from genc.dsl import limits, spacing
 from genc.dsl.diagnostics import GencError, error
+from genc.dsl.graphs import components
 from genc.dsl.source import Location
 
 Real = Callable[[], Sequence[Example]]
@@ -26,7 +26,8 @@ _FROM_VALUES = """add each exhausted field formatted index label measured meter 
 _SUPPORT: dict[str, Any] = {
     "__builtins__": {},
     **{name: getattr(values, name) for name in _FROM_VALUES},
-    **{name: getattr(spacing, name) for name in ("fill", "gap", "join", "join_spanned", "shift")},
+    **{name: getattr(spacing, name) for name in ("gap", "join")},
+    **{name: getattr(wording, name) for name in ("fill", "join_spanned", "shift")},
     **{f"b_{name}": function for name, function in BUILTINS.items()},
 }
 _MARK = re.compile(r"#(\d+)$")

@@ -7,9 +7,9 @@ from functools import cached_property
 from attrs import define, field, frozen
 
 from genc.compiler import ir
-from genc.compiler.graphs import reachable
 from genc.compiler.modules import Module, Modules
 from genc.dsl.diagnostics import Diagnostic, GencError
+from genc.dsl.graphs import reachable
 from genc.dsl.source import Location
 
 Signature = dict[str, ir.Symbol | None]

@@ -14,9 +14,9 @@ from typing import Any
 from attrs import evolve, frozen
 
 from genc.compiler import ir
-from genc.compiler.graphs import components
 from genc.compiler.sites import Site
 from genc.dsl import limits
+from genc.dsl.graphs import components
 
 _SMALLEST_PIVOT = 1e-9
 

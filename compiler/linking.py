@@ -10,13 +10,13 @@ from attrs import define, field
 from genc.compiler import gaussians, ir, learnt, values
 from genc.compiler.checks import chain
 from genc.compiler.environment import Environment
-from genc.compiler.graphs import cycle_through, reachable
 from genc.compiler.growth import Cycle, Growth
 from genc.compiler.loader import UnavailableError
 from genc.compiler.program import Program
 from genc.compiler.sites import Gaussian, Matrix, Seed, Site, Weights
 from genc.dsl import limits
 from genc.dsl.diagnostics import Diagnostic, GencError, error
+from genc.dsl.graphs import cycle_through, reachable
 from genc.dsl.source import Location
 
 Adjustments = Mapping[str, ir.Expression]

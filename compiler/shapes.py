@@ -8,8 +8,8 @@ from functools import reduce
 
 from attrs import evolve, frozen
 
-from genc.compiler.spacing import UNSETTLED, ends_tight, starts_tight
 from genc.dsl import limits
+from genc.dsl.spacing import UNSETTLED, ends_tight, starts_tight
 
 SPACED, TIGHT = 1, 2
 EITHER = SPACED | TIGHT

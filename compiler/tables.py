@@ -8,7 +8,7 @@ from attrs import frozen
 from genc.compiler import ir
 from genc.compiler.shapes import Form, Kind, Shape
 from genc.compiler.sites import Site
-from genc.compiler.spacing import Spans
+from genc.compiler.wording import Spans
 
 
 @frozen(eq=False)

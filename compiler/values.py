@@ -9,11 +9,12 @@ from typing import Any, NoReturn, TypeVar
 
 from attrs import evolve
 
-from genc.compiler.spacing import Wording, fill, join
+from genc.compiler.wording import Wording, fill
 from genc.dsl import limits
 from genc.dsl.diagnostics import GencError, did_you_mean, error
 from genc.dsl.printing import literal
 from genc.dsl.source import Location
+from genc.dsl.spacing import join
 
 T = TypeVar("T")
 

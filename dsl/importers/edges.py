@@ -1,14 +1,13 @@
 """Works out where the language's own spacing would differ from a plain space between items."""
 
-import re
 from collections.abc import Mapping
 from functools import reduce
-from unicodedata import east_asian_width
 
 from attrs import frozen
 
 from genc.dsl.importers import model
 from genc.dsl.importers.model import Item, Rules
+from genc.dsl.spacing import ends_tight, starts_tight
 
 
 @frozen
@@ -48,7 +47,7 @@ def edges_of(item: Item, rules: Mapping[str, Edges]) -> Edges:
     inner = (edges_of(part, rules) for part in model.parts(item))
     match item:
         case model.Text(text):
-            return _edges_of_text(text) if text else EMPTY
+            return Edges(False, starts_tight(text), ends_tight(text)) if text else EMPTY
         case model.Ref():
             return rules[item.name]
         case model.Hole():
@@ -58,14 +57,3 @@ def edges_of(item: Item, rules: Mapping[str, Edges]) -> Edges:
         case model.Choice():
             return reduce(Edges.either, inner, Edges())
     return reduce(Edges.then, inner, EMPTY)
-
-
-def _edges_of_text(text: str) -> Edges:
-    return Edges(
-        clings_left=bool(re.match(r"[.,;:!?)\]%]|'s\b|n't\b", text, re.I)) or _is_wide(text[0]),
-        clings_right=text[-1] in "([$" or _is_wide(text[-1]),
-    )
-
-
-def _is_wide(character: str) -> bool:
-    return east_asian_width(character) in "WFH" and not "가" <= character <= "힣"

@@ -1,11 +1,13 @@
 """Makes a draft something that can be sampled: every rule ends, and in finite expected time."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 
 from attrs import evolve
 
 from genc.dsl.diagnostics import Diagnostic, GencError
+from genc.dsl.graphs import components, is_cycle, reachable
 from genc.dsl.importers import model
 from genc.dsl.importers.draft import START, Draft
 from genc.dsl.importers.model import Choice, Item, Option, Ref, Rule, Rules
@@ -26,7 +28,8 @@ def repair(draft: Draft) -> None:
     )
     _drop_endless(draft, heights)
     _drop_unused_imports(draft)
-    for cycle in _cycles(model.calls(draft.rules)):
+    calls = model.calls(draft.rules).__getitem__
+    for cycle in filter(partial(is_cycle, successors=calls), components(draft.rules, calls)):
         _tame(draft, cycle, heights)
 
 
@@ -95,7 +98,7 @@ def _live_options(choice: Choice, heights: Heights) -> Choice:
 
 def _drop_unused_imports(draft: Draft) -> None:
     own = [name for name, rule in draft.rules.items() if rule.at.source is draft.source]
-    used = set(_finishing_order(model.calls(draft.rules), own, set()))
+    used = set(reachable(own, model.calls(draft.rules).__getitem__))
     draft.rules = {name: rule for name, rule in draft.rules.items() if name in used}
 
 
@@ -161,28 +164,3 @@ def _expected_refs(item: Item, cycle: Rules) -> dict[str, float]:
         for name, count in _expected_refs(part, cycle).items():
             expected[name] = expected.get(name, 0) + share * count
     return expected
-
-
-def _cycles(calls: Mapping[str, list[str]]) -> Iterator[list[str]]:
-    """The sets of rules that all lead to one another (Kosaraju's algorithm)."""
-    callers: dict[str, list[str]] = {name: [] for name in calls}
-    for name, called in calls.items():
-        for other in called:
-            callers[other].append(name)
-    seen: set[str] = set()
-    for name in reversed(list(_finishing_order(calls, calls, set()))):
-        component = list(_finishing_order(callers, [name], seen))
-        if len(component) > 1 or (component and name in calls[name]):
-            yield component
-
-
-def _finishing_order(
-    graph: Mapping[str, list[str]], roots: Iterable[str], seen: set[str]
-) -> Iterator[str]:
-    stack = [("", iter(roots))]
-    while stack:
-        if name := next((name for name in stack[-1][1] if name not in seen), None):
-            seen.add(name)
-            stack.append((name, iter(graph[name])))
-        elif name := stack.pop()[0]:
-            yield name

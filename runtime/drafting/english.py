@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from genc.compiler.pipeline import Compiled
-from genc.compiler.spacing import WORD
 from genc.dsl.source import Source
+from genc.dsl.spacing import WORD
 from genc.runtime.inference.parser import Parser
 from genc.runtime.specs import compile_text
 

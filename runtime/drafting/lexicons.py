@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from attrs import define, field
 
-from genc.compiler.spacing import WORD
 from genc.dsl.printing import quote
+from genc.dsl.spacing import WORD
 from genc.runtime.drafting import english
 from genc.runtime.drafting.sentences import Hole, items, tokenise
 from genc.runtime.drafting.sheet import Section, Sheet, weighted

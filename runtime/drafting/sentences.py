@@ -6,8 +6,8 @@ from itertools import groupby
 
 from attrs import frozen
 
-from genc.compiler.spacing import WORD, gap, join
 from genc.dsl.printing import quote
+from genc.dsl.spacing import WORD, gap, join
 from genc.runtime.inference.chart import LOOKAHEAD
 
 _STOPS = re.compile(r"[.,;:!?]+$")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from genc.compiler.spacing import gap
 from genc.compiler.values import brief
 from genc.dsl.diagnostics import error
+from genc.dsl.spacing import gap
 from genc.runtime.inference.initials import ANYTHING, EMPTY, Initials
 from genc.runtime.inference.parts import (
     BEGUN,

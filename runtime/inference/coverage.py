@@ -8,10 +8,10 @@ from attrs import frozen
 
 from genc.compiler import ir
 from genc.compiler.example import Example
-from genc.compiler.graphs import reachable
 from genc.compiler.program import Program
-from genc.compiler.spacing import WORD
 from genc.dsl.diagnostics import GencError
+from genc.dsl.graphs import reachable
+from genc.dsl.spacing import WORD
 from genc.runtime.inference.parser import Parser
 from genc.runtime.inference.statistics import Labels, Survey
 

@@ -9,8 +9,8 @@ from itertools import product
 import numpy as np
 from attrs import field, frozen
 
-from genc.compiler.graphs import reachable
 from genc.compiler.program import Program
+from genc.dsl.graphs import reachable
 from genc.runtime.inference.chances import Chances
 from genc.runtime.inference.chart import Edge, Node, below
 from genc.runtime.inference.parts import DONE, Draw, Draws, Named

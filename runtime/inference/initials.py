@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 
-from genc.compiler.graphs import components
+from genc.dsl.graphs import components
 from genc.runtime.inference.parts import BEGUN, DONE, Must, Opaque, Part, Terminal, subparts
 
 EMPTY, ANYTHING = "", "anything"

@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from attrs import frozen
 
-from genc.compiler.graphs import components
 from genc.compiler.program import Program
+from genc.dsl.graphs import components
 from genc.runtime.inference.chances import Chances, Floats, Indexes
 from genc.runtime.inference.chart import Node, below
 from genc.runtime.inference.parts import Draws

@@ -8,9 +8,9 @@ from pathlib import Path
 from attrs import evolve
 
 from genc.compiler import ir
-from genc.compiler.graphs import components
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
+from genc.dsl.graphs import components, is_cycle
 from genc.dsl.source import Location
 from genc.runtime.inference.bindings import expressions
 from genc.runtime.inference.parts import Draw, Draws
@@ -58,7 +58,7 @@ def _alone(program: Program, node: ir.Node, at: Location) -> Program | None:
     uses = tuple(used for part in inside for found in expressions(part) for used in found.uses)
     rules = program.grammar.rules | {symbol: ir.Rule(symbol, (), node, callees, uses)}
     groups = components([symbol], lambda rule: rules[rule].callees)
-    if any(len(group) > 1 or group[0] in rules[group[0]].callees for group in groups):
+    if any(is_cycle(group, lambda rule: rules[rule].callees) for group in groups):
         return None
     parts = [part for (rule,) in groups for part in ir.walk(rules[rule].body)]
     if not all(_is_listable(program, part) for part in parts):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from genc.compiler.graphs import reachable
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.diagnostics import Diagnostic, in_order
+from genc.dsl.graphs import reachable
 from genc.runtime.inference.chart import Chart
 from genc.runtime.inference.expecting import Stuck, find_stuck
 from genc.runtime.inference.initials import initials_of

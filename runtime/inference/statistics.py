@@ -9,7 +9,7 @@ from attrs import define, field, frozen
 from genc.compiler.example import Example, Traced, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
-from genc.compiler.spacing import WORD
+from genc.dsl.spacing import WORD
 from genc.runtime.census import Census
 from genc.runtime.tasks import Task
 from genc.runtime.tasks.tag import has_label

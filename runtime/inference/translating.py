@@ -12,11 +12,11 @@ from attrs import define, evolve, field
 
 from genc.compiler import ir, values
 from genc.compiler.example import Weighed
-from genc.compiler.graphs import reachable
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl import limits
 from genc.dsl.diagnostics import Diagnostic
+from genc.dsl.graphs import reachable
 from genc.dsl.source import Location
 from genc.runtime.inference import parts
 from genc.runtime.inference.bindings import Lets, expressions, free_in, share_out, undrawn

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from genc.compiler import ir
 from genc.compiler.example import Traced
-from genc.compiler.graphs import reachable
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
+from genc.dsl.graphs import reachable
 from genc.runtime.chance import Pseudorandom
 from genc.runtime.sampler import Sampler
 from genc.spec import Spec, load

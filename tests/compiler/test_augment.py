@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import genc
 from genc.compiler.example import Example, Span
-from genc.compiler.spacing import join_spanned
+from genc.compiler.wording import join_spanned
 from genc.runtime.sampler import Sampler
 
 SENTENCE = 'sentence = "Please fly to" "New York"@city "with" "Ann"@person "today" -> "Fly"'

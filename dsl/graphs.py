@@ -49,6 +49,10 @@ def components(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> li
     return done
 
 
+def is_cycle(component: list[N], successors: Callable[[N], Iterable[N]]) -> bool:
+    return len(component) > 1 or component[0] in successors(component[0])
+
+
 def cycle_through(start: N, successors: Callable[[N], Iterable[N]]) -> list[N]:
     """A shortest way from `start` back to itself, both ends included; empty if there is none."""
     came_from: dict[N, N] = {}
