@@ -13,14 +13,15 @@ from genc.compiler.example import Example
 from genc.compiler.plans.entries import Dataset
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.data.datasets import read_dataset
+from genc.runtime.models.numbers import numeral
 from genc.runtime.tasks import get_task
-from genc.runtime.tasks.equations import NUMBER, number_value
+from genc.runtime.tasks.equations import NUMBER
 
 COLLECTIONS = ("ai2", "illinois", "commoncore")
 
 
-def numbers(text: str) -> list[float]:
-    return [number_value(numeral) for numeral in re.findall(NUMBER, text)]
+def numbers(text: str) -> list[str | None]:
+    return [numeral(number) for number in re.findall(NUMBER, text)]
 
 
 def wording(text: str) -> set[object]:
@@ -33,15 +34,17 @@ def transplanted(twin: Example, text: str) -> Example:
     """The twin's equation, with the numbers that stand in the same places in this text."""
     counterparts = dict(zip(numbers(twin.text), numbers(text), strict=False))
 
-    def counterpart(numeral: re.Match[str]) -> str:
-        return str(counterparts.get(number_value(numeral[0]), numeral[0]))
+    def counterpart(number: re.Match[str]) -> str:
+        return counterparts.get(numeral(number[0])) or number[0]
 
     return Example(text, re.sub(NUMBER, counterpart, twin.target))
 
 
 def predict(known: Sequence[Example], texts: Sequence[str]) -> list[Example]:
     """The twin has as many numbers if it can, and then the most wording in common (Jaccard)."""
-    described = [(example, len(numbers(example.text)), wording(example.text)) for example in known]
+    # An equation cannot say which of two equal numbers it means, so such problems are no guide.
+    clear = [each for each in known if len({*numbers(each.text)}) == len(numbers(each.text))]
+    described = [(example, len(numbers(example.text)), wording(example.text)) for example in clear]
 
     def twin_of(text: str) -> Example:
         count, words = len(numbers(text)), wording(text)

@@ -26,7 +26,7 @@ from genc.runtime.specs import load_spec
 
 SPECS = Path(__file__).parents[1] / "specs"
 RESULTS = Path(__file__).with_suffix(".jsonl")
-ARMS = ("real", "fixed", "genere", "auto")
+ARMS = ("real", "fixed", "genere", "auto", "generated")
 
 Result = dict[str, Any]
 
@@ -35,7 +35,7 @@ Result = dict[str, Any]
 class Row:
     spec: str
     overrides: tuple[str, ...] = ()
-    arms: tuple[str, ...] = ARMS
+    arms: tuple[str, ...] = ARMS[:-1]
     metrics: tuple[str, ...] = ()
     """Those to show besides the task's own."""
 
@@ -55,8 +55,8 @@ ROWS = {
     "relations-vectors": Row("relations.gen", (VECTORS,)),
     "babi-1": Row("babi.gen", ("facts=1",)),
     "babi-2": Row("babi.gen"),
-    "babi-3": Row("babi.gen", ("facts=3",)),
-    "dialogue": Row("dialogue.gen", arms=("generated", *ARMS)),
+    "babi-3": Row("babi.gen", ("facts=3",), ARMS),
+    "dialogue": Row("dialogue.gen", arms=ARMS),
     "dialogue-scripted": Row("dialogue.gen", ('simulator="scripted"',), ("generated", "fixed")),
 }
 
@@ -96,6 +96,8 @@ def measure_missing(names: Sequence[str], arms: Sequence[str], repeats: int) -> 
 
 
 def score(name: str, arm: str, metric: str) -> str:
+    if arm not in ROWS[name].arms:
+        return ""
     scores = [result[metric] for result in saved(name, arm).values()]
     return f"{estimate(scores).show()} ({len(scores)})" if scores else "not measured"
 
@@ -104,7 +106,7 @@ def gain(name: str, arm: str, over: str) -> str:
     """Repeat by repeat, as the arms of a repeat share their examples and seeds."""
     ours, theirs = saved(name, arm), saved(name, over)
     gains = [ours[repeat]["test"] - theirs[repeat]["test"] for repeat in ours if repeat in theirs]
-    return estimate(gains).show() if gains else "not measured"
+    return estimate(gains).show() if gains else "-"
 
 
 def seconds(name: str, arm: str) -> str:
@@ -126,7 +128,7 @@ def show() -> None:
     gains = (
         [name, gain(name, "fixed", "real"), gain(name, "auto", "fixed"), times]
         for name in ROWS
-        for times in [" / ".join(seconds(name, arm) for arm in ARMS)]
+        for times in [" / ".join(seconds(name, arm) for arm in ARMS[:-1])]
     )
     print(table(["Row", *(f"`{arm}`" for arm in ARMS)], scores))
     print(table(["Row", "`fixed` - `real`", "`auto` - `fixed`", "CPU seconds per arm"], gains))
@@ -136,7 +138,7 @@ if __name__ == "__main__":
     parser = ArgumentParser(description="Measures the rows of docs/results.md.")
     parser.add_argument("action", choices=["measure", "show"])
     parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
-    parser.add_argument("--arms", nargs="+", default=("generated", *ARMS))
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     if arguments.action == "measure":
