@@ -15,11 +15,12 @@ from genc.compiler.plans.training import ARMS, Method, TrainPlan
 from genc.runtime.data.splits import Splits, task_of
 from genc.runtime.learning.audit import Audit, require_fit
 from genc.runtime.learning.blackbox import make_tuner
+from genc.runtime.learning.fallback import is_in_doubt, overtakes
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.loop import Training
 from genc.runtime.learning.outcome import Evaluation, Outcome, Progress
 from genc.runtime.learning.rules import RULES, Rule, Setting
-from genc.runtime.learning.selection import Selection, clearly_better
+from genc.runtime.learning.selection import Selection
 from genc.runtime.learning.session import Session
 from genc.runtime.models import build_model
 
@@ -27,9 +28,6 @@ __all__ = ["ARMS", "train_arm"]
 
 SURVEY_LIMIT = 20_000
 """At most this many generated examples are read for the model's vocabulary."""
-
-RIVAL_LEGS = 2
-"""How far a model without the generator is trained, to see whether it does better."""
 
 
 def train_arm(
@@ -51,9 +49,9 @@ def train_arm(
         rule, schedule = training.rule, training.schedule
         session.resume(training)
         session.train(training, until=schedule.refit)
-        if _is_in_doubt(training):
+        if is_in_doubt(training):
             rival = _prepare(compiled, splits, "real", seed)
-            if _overtakes(rival, training):
+            if overtakes(rival, training):
                 training, session.checkpoint = rival, None  # The file must stay this arm's own.
         session.train(training, until=schedule.total)
         return _outcome(training, rule, splits.test, session)
@@ -100,20 +98,6 @@ def _uses_of_dev(splits: Splits, plan: Plan, seed: str) -> tuple[list[Example], 
     if splits.test is not None or not steered:
         return dev, dev
     return dev[: len(dev) // 2], dev[len(dev) // 2 :]
-
-
-def _is_in_doubt(training: Training) -> bool:
-    rule, is_due = training.rule, training.step == training.schedule.refit
-    return is_due and rule.may_give_up and rule.real > 0 and training.selection.score < 1
-
-
-def _overtakes(rival: Training, training: Training) -> bool:
-    """Whether real examples alone do better on dev, even after a fraction of the steps."""
-    schedule = rival.schedule
-    for _ in rival.run(until=min(schedule.pauses[:RIVAL_LEGS][-1], schedule.refit)):
-        pass
-    models = rival.learner.model, training.learner.model
-    return clearly_better(*models, training.audit.task, training.rule.setting.guide)
 
 
 def _outcome(

@@ -81,6 +81,12 @@ class Steering:
     def __init__(self, tuner: Tuner, real: Sequence[Example]) -> None:
         self.tuner = tuner
         self.longest = MAX_GROWTH * max(_mean_length(real), self._length())
+        self.low, self.high = tuner.parameters.zeros() - inf, tuner.parameters.zeros() + inf
+
+    def confine_logits(self, reach: float) -> None:
+        """Keep them within `reach` of where they are now."""
+        logits = self.tuner.vector[: len(self.tuner.weights.odds)]
+        self.low[: len(logits)], self.high[: len(logits)] = logits - reach, logits + reach
 
     def follow(self, evidence: Evidence, rate: float, free: Tensor | None = None) -> None:
         """Parameters marked `free` move on any evidence, however weak."""
@@ -88,6 +94,7 @@ class Steering:
         push = evidence.recent() - PULL * start
         excess = push.abs() - (THRESHOLD if free is None else THRESHOLD * ~free)
         step = rate * push.sign() * excess.clamp(0, MAX_EXCESS)
+        step = step.clamp(self.low - start, self.high - start)
         for share in (1, 0.25, 0) if step.any() else ():
             self.tuner.move(start + share * step)
             if self._length() <= self.longest:

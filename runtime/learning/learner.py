@@ -73,9 +73,7 @@ class Learner:
         if any(finite) and not all(finite):
             example = examples[finite.index(False)]
             message = f"the loss is NaN or infinite on {example.text!r:.80}"
-            fix = (
-                f"check that the model can give that example's target, or lower `lr` ({self.lr:g})"
-            )
+            fix = f"check that the model can give its target, or lower `lr` from {self.lr:g}"
         else:
             message = f"the {'gradient' if all(finite) else 'loss'} became NaN or infinite"
             fix = f"lower `lr` in the `train` block: {self.lr:g} is likely too high"

@@ -52,11 +52,7 @@ class Schedule:
 
 class Training:
     def __init__(
-        self,
-        rule: Rule,
-        selection: Selection,
-        audit: Audit,
-        dev: Sequence[Example],
+        self, rule: Rule, selection: Selection, audit: Audit, dev: Sequence[Example]
     ) -> None:
         train, seed = rule.setting.train, rule.setting.seed
         self.learner = selection.learner
@@ -92,9 +88,8 @@ class Training:
         generated = self.audit(rule.tuner.sample(plan.batch - len(real)))
         log_likelihoods = self.learner.step([*real, *generated], schedule.pace(self.step))
         if self.step >= plan.warmup and rule.tuner.can_learn and may_tune:
-            rule.tune(
-                self.learner, self.step - plan.warmup, generated, log_likelihoods[len(real) :]
-            )
+            of_generated = log_likelihoods[len(real) :]
+            rule.tune(self.learner, self.step - plan.warmup, generated, of_generated)
 
         self.step += 1
         return -log_likelihoods.mean().item()

@@ -2,19 +2,13 @@
 
 from collections.abc import Sequence
 from math import sqrt
-from statistics import fmean, stdev
 
 from torch import Tensor
 
 from genc.compiler.example import Example
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.learner import Learner
-from genc.runtime.models import Model
 from genc.runtime.tasks import Task
-
-FOLDS = 10
-CLEAR_LEAD = 0.05
-"""On a small dev set even a large lead is uncertain, but betting against it costs more."""
 
 
 class Selection:
@@ -48,11 +42,3 @@ class Selection:
 
     def restore(self, state: State) -> None:
         self.best, self.score, self.chosen = state["best"], state["score"], state["chosen"]
-
-
-def clearly_better(first: Model, second: Model, task: Task, dev: Sequence[Example]) -> bool:
-    """Whether `first` leads on dev by a standard error, taken over folds, or by `CLEAR_LEAD`."""
-    ours, theirs = first.predict(dev), second.predict(dev)
-    folds = [slice(fold, None, FOLDS) for fold in range(min(FOLDS, len(dev)))]
-    leads = [task.score(ours[f], dev[f]) - task.score(theirs[f], dev[f]) for f in folds]
-    return fmean(leads) > min(CLEAR_LEAD, stdev(leads) / sqrt(len(leads)))

@@ -25,6 +25,10 @@ FOLDS = 4
 MEMORY = 0.97
 RATE = 0.2
 
+REACH = 1.25
+"""Alignment moves a logit no further. It favours hard examples, which have large gradients, and
+would otherwise drive out easy ones that are just as right."""
+
 
 class Auto(Rule):
     """Before training, focuses long lists and rehearses. During it, follows alignment."""
@@ -43,6 +47,7 @@ class Auto(Rule):
         if self.tuner.can_learn:
             focus_lexicons(self.tuner, setting.train, setting.guide)
             self.rehearsed = rehearse(self.steering, setting.task, setting.train, setting.guide)
+        self.steering.confine_logits(REACH)
 
     def tune(
         self, learner: Learner, step: int, generated: Sequence[Traced], log_likelihoods: Tensor
@@ -50,8 +55,8 @@ class Auto(Rule):
         if step % PERIOD or step < QUIET_SHARE * learner.plan.steps:
             return
         fold = step // PERIOD % len(self.aligned.folds)
-        batch = self.tuner.sample(BATCH)
-        seed = f"{self.setting.seed}/{step}"
+        seed = f"{self.setting.seed}/alignment/{step}"
+        batch = self.tuner.sampler.draw(BATCH, seed)
         advantages = alignments(learner, self.aligned.folds[fold], batch, seed)
         gradient = self.tuner.parameters.score(self.tuner.vector, batch, advantages)
         in_fold = torch.arange(len(self.aligned.folds))[:, None] == fold

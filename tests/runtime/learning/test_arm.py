@@ -134,6 +134,23 @@ def test_auto_gives_up_a_generator_that_only_harms():
     assert auto.gave_up and essence(auto).model == essence(real).model
 
 
+def test_with_much_real_data_a_slow_start_does_not_save_a_generator():
+    text = """
+fixed start = let n ~ between(1, 200)  "w{n}" -> n % 3 == 0 and n > 100
+truth = let n ~ between(1, 200)  "w{n}" -> n % 3 == 0
+task classify { train = sample(truth, 2000), dev = sample(truth, 200), test = sample(truth, 9) }
+model gru { hidden = 8 }
+train { steps = 120, batch = 32, real = 0.1, lr = 0.007 }
+"""
+    assert train_arm(*prepared(text), "auto", 0).gave_up
+
+
+def test_with_nothing_to_mend_auto_starts_exactly_as_fixed_does():
+    compiled, splits = prepared(SPEC.replace(' | review("bad", "good")', ""))
+    auto, fixed = (train_arm(compiled, splits, arm, 0) for arm in ("auto", "fixed"))
+    assert auto.curve[0].loss == fixed.curve[0].loss
+
+
 def test_auto_says_what_helped_and_what_hurt():
     outcome = train_arm(*prepared(), "auto", 0)
     site = next(site for site in outcome.program.sites if site.name == "start.choice")
