@@ -40,6 +40,8 @@ class Arm(Struct):
     leaked: list[int] = []
     """How many generated examples had the text of a test example."""
     curves: list[Curve] = []
+    gave_up: list[bool] = []
+    """Whether the generator was dropped, as real examples alone did better on dev."""
 
     @property
     def scores(self) -> list[float]:

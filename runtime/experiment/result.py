@@ -63,6 +63,7 @@ def _arm(outcome: Outcome) -> Arm:
     history = {key: [getattr(p, key) for p in outcome.curve] for key in ("loss", "dev", "real")}
     curve = Curve([point.step for point in outcome.curve], **history)
     arm = Arm(test=[], dev=[outcome.dev], seconds=[outcome.seconds], curves=[curve])
+    arm.gave_up = [outcome.gave_up]
     if test := outcome.test:
         arm.test, arm.test_loss, arm.leaked = [test.score], [test.loss], [outcome.leaked]
         arm.metrics = {metric: [score] for metric, score in test.scores.items()}

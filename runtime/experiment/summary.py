@@ -28,12 +28,14 @@ def caveats(report: Report) -> Iterator[str]:
 
 def findings(report: Report) -> Iterator[str]:
     yield from (verdict.text for verdict in report.verdicts)
+    for name, arm in report.arms.items():
+        if any(arm.gave_up):
+            repeats = f"in {sum(arm.gave_up)} of {len(arm.gave_up)} repeats"
+            yield f"{name} dropped the generator {repeats}: real examples alone did better on dev"
     for point in report.points:
         yield from (f"{label(point.settings)}: {verdict.text}" for verdict in point.verdicts[:1])
     for name in arm_names(report) if report.points else ():
-        points = [point for point in report.points if name in point.arms]
-        best = max(points, key=lambda point: fmean(point.arms[name].dev))
-        yield f"{name} is best on dev at {label(best.settings)}"
+        yield _best_point(report, name)
 
 
 def arm_names(report: Report) -> list[str]:
@@ -49,6 +51,14 @@ def as_text(report: Report) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, "", *findings(report), *caveats(report)])
+
+
+def _best_point(report: Report, name: str) -> str:
+    scores = {label(p.settings): fmean(p.arms[name].dev) for p in report.points if name in p.arms}
+    best = [settings for settings, score in scores.items() if score == max(scores.values())]
+    if len(best) == len(scores) > 1:
+        return f"{name} has the same dev score at every point"
+    return f"{name} is best on dev at {' and at '.join(best)}"
 
 
 def _arm_rows(report: Report) -> list[dict[str, str]]:
