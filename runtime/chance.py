@@ -1,5 +1,6 @@
 """Where a sampler's choices come from."""
 
+from array import array
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice, repeat, starmap
@@ -58,10 +59,11 @@ class Pseudorandom:
     def _guided(self, bounds: list[float]) -> Iterator[int]:
         """The same search, begun next to its answer, so that its time does not grow with size."""
         cells = 1 << len(bounds).bit_length()
-        guide = [bisect(bounds, cell / cells) for cell in range(cells + 1)]
+        packed = array("d", bounds)  # Unlike a list's floats, these lie together in memory.
+        guide = array("i", (bisect(bounds, cell / cells) for cell in range(cells + 1)))
 
         def search(uniform: float) -> int:
             cell = floor(uniform * cells)
-            return bisect(bounds, uniform, guide[cell], guide[cell + 1])
+            return bisect(packed, uniform, guide[cell], guide[cell + 1])
 
         return map(search, self._uniform)
