@@ -55,6 +55,7 @@ ROWS = {
     "relations-vectors": Row("relations.gen", (VECTORS,)),
     "babi-1": Row("babi.gen", ("facts=1",)),
     "babi-2": Row("babi.gen"),
+    "babi-2-longer": Row("babi.gen", ("train.steps=2500",)),
     "babi-3": Row("babi.gen", ("facts=3",), ARMS),
     "dialogue": Row("dialogue.gen", arms=ARMS),
     "dialogue-scripted": Row("dialogue.gen", ('simulator="scripted"',), ("generated", "fixed")),
