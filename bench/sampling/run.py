@@ -78,11 +78,16 @@ def api(tools):
         print(f"{name}: traced {traced:,.0f}, plain {plain:,.0f}")
         print(f"  by hand {by_hand:,.0f}: plain is {plain / by_hand:.2f}x")
         for peer in PEERS if tools else ():
-            rate = max(peer_rate(tools, peer, grammar.rules) for _ in range(3))
-            print(
-                f"  {peer} "
-                + (f"{rate:,.0f}: traced is {traced / rate:.1f}x" if rate else "failed")
-            )
+            print(f"  {peer} {against_peer(tools, peer, grammar)}")
+
+
+def against_peer(tools, peer, grammar):
+    """The two take turns, as a shared machine's speed drifts."""
+    spec, ours, theirs = genc.loads(grammar.spec), 0.0, 0.0
+    for _ in range(4):
+        ours = max(ours, 20_000 / best(lambda: spec.sample(20_000, trace=True))[0])
+        theirs = max(theirs, peer_rate(tools, peer, grammar.rules))
+    return f"{theirs:,.0f}: traced is {ours / theirs:.1f}x" if theirs else "failed"
 
 
 def specs():
