@@ -186,7 +186,6 @@ class _Translator:
         if isinstance(found, ir.Variable):
             if self.outer.peek(name.name) is found:
                 self.reads[found] = None
-            found.value_used = True
             return found.code
         if found and found.kind in ("constant", "seed"):
             return self._use(found)
@@ -199,7 +198,7 @@ class _Translator:
         return self._broken()
 
     def _read(self, variable: ir.Variable) -> str:
-        self.reads[variable], variable.value_used = None, True
+        self.reads[variable] = None
         return variable.code
 
     def _use(self, symbol: ir.Symbol) -> str:

@@ -31,7 +31,6 @@ class Variable:
     has_text: bool
     """Whether it can carry more text than its value's."""
     used: bool = False
-    value_used: bool = False
     wording_used: bool = False
 
     @property

@@ -135,7 +135,6 @@ class _Lowering:
             case syntax.Literal():
                 return ir.Constant(expr.value)
             case syntax.Name() if variable := _variable(expr, scope):
-                variable.value_used = True
                 return ir.Echo(variable, value_only=True)
             case syntax.Template():
                 parts = (self._value_part(part, scope) for part in expr.parts)
