@@ -64,15 +64,29 @@ def read_story(text):
 @pytest.mark.parametrize("facts", [1, 2, 3])
 def test_a_babi_answer_follows_from_its_story(facts):
     for example in sample("babi", f"facts={facts}"):
-        subject = re.search(r"Where \w+ (?:the )?(\w+)", example.text)[1]
-        assert read_story(example.text)[subject][-2 if facts == 3 else -1] == example.target
+        asked = re.search(r"Where \w+ (?:the )?(\w+)(?: before the (\w+))?", example.text)
+        rooms = read_story(example.text)[asked[1]]
+        while asked[2] and rooms.pop() != asked[2]:
+            pass
+        assert rooms[-1] == example.target, example
 
 
 @pytest.mark.parametrize("simulator", ["scripted", "lifelike"])
 def test_a_search_is_followed_by_its_outcome(simulator):
-    examples = sample("dialogue", f'simulator="{simulator}"')
+    examples = sample("dialogue_acts", f'simulator="{simulator}"')
     searches = [e for e in examples if e.text.split(" | ")[-1].startswith("api_call")]
     assert searches
     for example in searches:
         found = not example.text.endswith("no_result silence")
         assert example.target.startswith("offer" if found else "sorry"), example
+
+
+@pytest.mark.parametrize("simulator", ["scripted", "lifelike"])
+def test_a_reply_tells_of_the_restaurant_that_was_found(simulator):
+    examples = sample("dialogue", f'simulator="{simulator}"')
+    offers = [e for e in examples if re.search(" is a | serves |-phone|-address", e.target)]
+    assert offers
+    for example in offers:
+        _, name, *facts = example.text.split(" | ")[0].split()
+        stated = re.findall(r"(\w+) (?:food|of town|price range)", example.target)
+        assert name in example.target and set(stated) <= set(facts), example

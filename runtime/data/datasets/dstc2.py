@@ -1,7 +1,8 @@
 """Dialog bAbI task 6: real callers (DSTC2) look for a restaurant. What does the system do next?
 
-An example's text is the last few turns, each a system act and the caller's answer to it:
-`hello cheap restaurant | ask_area north`. Its target is the next act, such as `api_call`.
+An example's text is the last few turns, each the system's move and the caller's answer to it.
+Moves are acts: `hello cheap restaurant | ask_area north` leads to `api_call`. With `replies` they
+are the system's own words, and the text opens with the best result of the latest search.
 """
 
 import re
@@ -44,12 +45,45 @@ _DETAILS = {"area": "of town", "price": "price", "food": "serves|serving"}
 
 
 def _read(
-    folder: Path, split: Split, *, dialogues: Size | None = None, turns: Size = 5
+    folder: Path,
+    split: Split,
+    *,
+    dialogues: Size | None = None,
+    turns: Size = 5,
+    replies: bool = False,
 ) -> list[Example]:
     """Keeps the first `dialogues` of train and of dev, and the last `turns` in each text."""
     held = numbered_blocks(folder / _FOLDER / f"dialog-babi-task6{_SUFFIXES[split]}.txt")
     kept = held if split == "test" else held[:dialogues]
-    return [example for dialogue in kept for example in _decisions(dialogue, turns)]
+    examples = _replies if replies else _decisions
+    return [example for dialogue in kept for example in examples(dialogue, turns)]
+
+
+def _replies(dialogue: list[str], turns: int) -> Iterator[Example]:
+    """Every reply, as published scores count them. `lotus_phone` is spelt `lotus-phone`, so that
+    the name is a word which can be copied."""
+    history: list[str] = []
+    results: dict[str, dict[str, str]] = {}
+    previous = "start"
+    for line in dialogue:
+        match line.split("\t"), line.split():
+            case [answer, reply], _:
+                history.append(f"{previous}: {answer.replace('<SILENCE>', 'silence')}")
+                reply = re.sub(r"_(phone|address|post_code)\b", r"-\1", reply.strip())
+                yield Example(" | ".join([_best(results), *history[-turns:]]), reply)
+                previous = "Hello" if _act(reply) == "hello" else reply
+                if _act(reply) == "api_call":
+                    results = {}
+            case _, [name, field, value] if field.startswith("R_"):
+                results.setdefault(name, {})[field] = value
+
+
+def _best(results: dict[str, dict[str, str]]) -> str:
+    if not results:
+        return "found nothing"
+    name = max(results, key=lambda name: int(results[name].get("R_rating", 0)))
+    facts = (results[name].get(field) for field in ("R_cuisine", "R_location", "R_price"))
+    return " ".join(["found", name, *filter(None, facts)])
 
 
 def _decisions(dialogue: list[str], turns: int) -> Iterator[Example]:
@@ -77,7 +111,7 @@ def _act(reply: str) -> str:
 BENCHMARKS = [
     Benchmark(
         name="dstc2",
-        about="The system's next act in real restaurant dialogues (dialog bAbI task 6)",
+        about="The system's next act or reply in real restaurant dialogues (dialog bAbI task 6)",
         credit="Henderson, Thomson and Williams 2014, as converted by Bordes et al. 2017",
         files=on_github(
             "HLTCHKUST/Mem2Seq", _COMMIT, "data/dialog-bAbI-tasks", _FOLDER, _CHECKSUMS

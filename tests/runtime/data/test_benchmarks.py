@@ -112,6 +112,22 @@ def test_dstc2_asks_for_each_act_after_the_last_turns(read):
     ]
 
 
+def test_dstc2_asks_for_each_reply_given_the_best_result_so_far(read):
+    results = "lotus R_cuisine thai\n6 lotus R_rating 10\n6 siam R_cuisine thai\n6 siam R_rating 9"
+    dialogue = DIALOGUE.replace("lotus R_cuisine thai", results).replace(
+        "bye\t you are welcome", "phone\tIt is lotus_phone\n9 sushi\tapi_call sushi\n10 hm\tSorry"
+    )
+    examples = read("dstc2", {".txt": dialogue}, "train", turns=1, replies=True)
+    assert [example.text.split(" | ")[0] for example in examples] == [
+        *["found nothing"] * 4,
+        *["found lotus thai"] * 3,
+        "found nothing",
+    ]
+    assert examples[0] == Example("found nothing | start: silence", "Hello , how may I help ?")
+    assert examples[1].text == "found nothing | Hello: martian food"
+    assert examples[5].target == "It is lotus-phone"
+
+
 def test_dstc2_keeps_all_test_dialogues(read):
     sizes = [len(read("dstc2", {".txt": DIALOGUE * 3}, s, dialogues=1)) for s in ("dev", "test")]
     assert sizes == [5, 15]
