@@ -1,12 +1,7 @@
 """A Hugging Face model: its configuration, its tokeniser and its weights."""
 
-from contextlib import AbstractContextManager
-from functools import cache
 from pathlib import Path
 from typing import Any
-
-import torch
-from torch import nn
 
 from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
@@ -59,17 +54,3 @@ class Checkpoint:
     def describe(self, folder: Path) -> None:
         self.config.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
-
-
-def fast_arithmetic(module: nn.Module) -> AbstractContextManager[None]:
-    """bfloat16 while training, where the hardware has it. Evaluation stays exact, because
-    tuning takes small differences of its results."""
-    device = next(module.parameters()).device.type
-    return torch.autocast(device, torch.bfloat16, enabled=module.training and _has_bfloat16(device))
-
-
-@cache
-def _has_bfloat16(device: str) -> bool:
-    if device == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

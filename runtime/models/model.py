@@ -74,7 +74,7 @@ class Model(nn.Module, ABC):
         self.eval()
         predictions: dict[int, Example] = {}
         with torch.no_grad():
-            for group in _by_length(examples):
+            for group in by_length(examples):
                 predicted = self.predict_batch([examples[index] for index in group])
                 predictions.update(zip(group, predicted, strict=True))
         self.train(was_training)
@@ -85,11 +85,13 @@ class Model(nn.Module, ABC):
         return {name: tensor.to(device) for name, tensor in tensors.items()}
 
 
-def _by_length(examples: Sequence[Example]) -> Iterator[list[int]]:
+def by_length(
+    examples: Sequence[Example], characters: int = _MAX_CHARACTERS
+) -> Iterator[list[int]]:
     """Groups of positions whose texts are about as long, so that little is padding."""
     order = iter(sorted(range(len(examples)), key=lambda index: -len(examples[index].text)))
     for longest in order:
-        room = _MAX_CHARACTERS // (len(examples[longest].text) + 1)
+        room = characters // (len(examples[longest].text) + 1)
         yield [longest, *islice(order, min(room, _MAX_EXAMPLES - 1))]
 
 

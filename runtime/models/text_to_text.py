@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
 from genc.runtime.models.blueprint import Blueprint
-from genc.runtime.models.checkpoint import Checkpoint, fast_arithmetic
+from genc.runtime.models.checkpoint import Checkpoint
 from genc.runtime.models.model import Batch, Model
 from genc.runtime.models.numbers import numeral, numerals
+from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors, distinct, log_probability
 from genc.runtime.models.words import split
 

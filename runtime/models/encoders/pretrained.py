@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from genc.compiler.plans.model import ModelPlan
-from genc.runtime.models.checkpoint import Checkpoint, fast_arithmetic
+from genc.runtime.models.checkpoint import Checkpoint
 from genc.runtime.models.encoders.encoder import Encoded, Encoder, word_inputs
 from genc.runtime.models.encoders.recurrent import Recurrent
+from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors, length_mask, masked_mean, padded, zero_embedding
 from genc.runtime.models.words import MARKS, Passage
 

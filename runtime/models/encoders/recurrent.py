@@ -5,7 +5,11 @@ from torch import Tensor, nn
 
 from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded, Reader, max_pooled
+from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors
+
+_WIDE = 192
+"""Narrower states gain too little from bfloat16."""
 
 
 def recurrent_layer(width: int, plan: ModelPlan) -> nn.LSTM | nn.GRU:
@@ -30,8 +34,11 @@ class Recurrent(Reader):
         mask = inputs["mask"]
         order = _mirror_order(mask)
         for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-            from_right = _reordered(backwards(_reordered(vectors, order))[0], order)
-            vectors = self.dropout(torch.cat([forwards(vectors)[0], from_right], -1))
+            # On a GPU, autocast gives these layers float16, whatever type it is asked for.
+            with fast_arithmetic(self, pays=self.width >= _WIDE and vectors.is_cpu):
+                from_right = _reordered(backwards(_reordered(vectors, order))[0], order)
+                states = torch.cat([forwards(vectors)[0], from_right], -1)
+            vectors = self.dropout(states.to(vectors.dtype))
         return max_pooled(vectors, mask)
 
 
