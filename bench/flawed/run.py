@@ -21,7 +21,7 @@ FOLDER = Path(__file__).parent
 YARDSTICKS = ["real", "fixed", "oracle"]
 
 # These cases have one oracle and the same real data, so one run serves them all.
-ALIKE = {"wrong_labels", "easy_member", "outvoted", "already_right"}
+ALIKE = {"wrong_labels", "easy_member", "outvoted", "noisy", "already_right"}
 
 
 def run_name(case: str, arm: str) -> str:

@@ -124,9 +124,13 @@ def _shots(examples: list[Example], task: TaskPlan, random: Random) -> list[Exam
 
 
 def _by_label(examples: Sequence[Example], task: TaskPlan) -> list[list[Example]]:
-    """Where examples have no one label, as in `seq2seq`, they all form one group."""
     groups = defaultdict(list)
     for example in examples:
-        labelled = task.kind == "classify" or (task.kind == "tag" and has_label(example))
-        groups[str(example.target) if labelled else ""].append(example)
+        groups[stratum(example, task)].append(example)
     return list(groups.values())
+
+
+def stratum(example: Example, task: TaskPlan) -> str:
+    """What `shots` counts by. Where examples have no one label, as in `seq2seq`, all are alike."""
+    labelled = task.kind == "classify" or (task.kind == "tag" and has_label(example))
+    return str(example.target) if labelled else ""

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from math import inf
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from genc.compiler.example import Example
+from genc.compiler.plans.task import TaskPlan
+from genc.runtime.data.splits import stratum
 from genc.runtime.learning.checkpoints import State
+from genc.runtime.learning.traces import indices
 from genc.runtime.learning.tuner import Tuner
 from genc.runtime.sampler import SamplingError
 
@@ -106,6 +111,14 @@ class Steering:
             return _mean_length(self.tuner.sampler.draw(128, f"{self.tuner.seed}/length"))
         except SamplingError:
             return inf
+
+
+def advantages_of(rewards: Tensor, batch: Sequence[Example], task: TaskPlan) -> Tensor:
+    """Rewards, in the last dimension, less their mean. With `shots` that is each label's own mean:
+    dev then has as many of a rare label as of a common one, so it says nothing of their shares."""
+    labels = [stratum(example, task) if task.shots else "" for example in batch]
+    alike = one_hot(indices(np.unique(labels, return_inverse=True)[1].tolist())).to(rewards)
+    return rewards - (rewards @ alike / alike.sum(0)) @ alike.T
 
 
 def _mean_length(examples: Sequence[Example]) -> float:

@@ -12,8 +12,10 @@ from genc.dsl.diagnostics import GencError, error
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.optimizers import make_optimizer
 from genc.runtime.models import Model, best_device
+from genc.runtime.models.model import by_length
 
 MAX_GRADIENT_NORM = 5.0
+CHARACTERS_AT_ONCE = 6_000
 
 LR_FACTORS = {"adam": 1.0, "rmsprop": 0.3, "adagrad": 10.0, "sgd": 30.0}
 """A model suggests a learning rate for Adam. These carry it over to the other optimisers."""
@@ -45,10 +47,11 @@ class Learner:
 
     def log_likelihoods(self, examples: Sequence[Example]) -> Tensor:
         """Without dropout, and without learning."""
-        size = self.plan.batch
+        found = torch.empty(len(examples))
         with self.without_dropout(), torch.no_grad():
-            chunks = (examples[start : start + size] for start in range(0, len(examples), size))
-            return torch.cat([self.model(self.model.batch(chunk)) for chunk in chunks]).cpu()
+            for group in by_length(examples, CHARACTERS_AT_ONCE):
+                found[group] = self.model(self.model.batch([examples[i] for i in group])).cpu()
+        return found
 
     @contextmanager
     def without_dropout(self) -> Iterator[None]:

@@ -85,11 +85,11 @@ class Training:
         labelled = self.train if dev_is_held_out else self.all_labels
 
         real = labelled.take(schedule.real_count(self.step, rule.real))
-        generated = self.audit(rule.tuner.sample(plan.batch - len(real)))
+        step = self.step - plan.warmup
+        generated = self.audit(rule.draw(self.learner, step, plan.batch - len(real)))
         log_likelihoods = self.learner.step([*real, *generated], schedule.pace(self.step))
-        if self.step >= plan.warmup and rule.tuner.can_learn and may_tune:
-            of_generated = log_likelihoods[len(real) :]
-            rule.tune(self.learner, self.step - plan.warmup, generated, of_generated)
+        if step >= 0 and rule.tuner.can_learn and may_tune:
+            rule.tune(self.learner, step, generated, log_likelihoods[len(real) :])
 
         self.step += 1
         return -log_likelihoods.mean().item()

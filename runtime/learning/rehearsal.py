@@ -9,7 +9,7 @@ from torch import Tensor
 
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.learning.evidence import Evidence, Steering
+from genc.runtime.learning.evidence import Evidence, Steering, advantages_of
 from genc.runtime.learning.tuner import Tuner
 from genc.runtime.learning.understudy import Understudy
 from genc.runtime.sampler import Sampler, SamplingError
@@ -64,8 +64,7 @@ def _consult(
     point, weights = tuner.towards(tuner.vector + widening)
     tuner.sampler.set_weights(weights)
     batch = tuner.sampler.draw(BATCH, f"{tuner.seed}/rehearsal/{turn}")
-    benefits = understudy.benefits(batch)
-    by_fold = benefits - benefits.mean(1, keepdim=True)
+    by_fold = advantages_of(understudy.benefits(batch), batch, understudy.task)
     # How the gradient varies between chunks of the batch measures its sampling noise.
     by_chunk = by_fold.sum(0) * (torch.arange(BATCH) % CHUNKS == torch.arange(CHUNKS)[:, None])
     gradients = tuner.parameters.score(point, batch, torch.cat([by_fold, by_chunk]))

@@ -7,10 +7,12 @@ from torch import Tensor
 
 from genc.compiler.example import Traced
 from genc.runtime.learning.alignment import alignments
+from genc.runtime.learning.audit import require_fit
 from genc.runtime.learning.checkpoints import State
-from genc.runtime.learning.evidence import Evidence, Steering
+from genc.runtime.learning.evidence import Evidence, Steering, advantages_of
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.lexicons import focus_lexicons
+from genc.runtime.learning.picking import pick_unlearnt
 from genc.runtime.learning.rehearsal import rehearse
 from genc.runtime.learning.rules.rule import Rule, Setting
 
@@ -18,7 +20,10 @@ PERIOD = 8
 """Steps between two measurements of alignment."""
 
 QUIET_SHARE = 0.15
-"""Alignment waits for this share of the steps, since an untrained model has little to say."""
+"""Alignment and picking wait for this share of the steps: an untrained model has little to say."""
+
+POOL = 3
+"""Examples drawn for each one that is trained on."""
 
 BATCH = 48
 FOLDS = 4
@@ -31,7 +36,7 @@ would otherwise drive out easy ones that are just as right."""
 
 
 class Auto(Rule):
-    """Before training, focuses long lists and rehearses. During it, follows alignment."""
+    """Before training, focuses long lists and rehearses. During it, aligns and picks."""
 
     uses_dev = True
     may_give_up = True
@@ -49,6 +54,13 @@ class Auto(Rule):
             self.rehearsed = rehearse(self.steering, setting.task, setting.train, setting.guide)
         self.steering.confine_logits(REACH)
 
+    def draw(self, learner: Learner, step: int, count: int) -> list[Traced]:
+        if not count or step < QUIET_SHARE * learner.plan.steps:
+            return super().draw(learner, step, count)
+        pool = self.tuner.sample(POOL * count)
+        require_fit(self.setting.task, pool)
+        return pick_unlearnt(learner, pool, count, f"{self.setting.seed}/picking/{step}")
+
     def tune(
         self, learner: Learner, step: int, generated: Sequence[Traced], log_likelihoods: Tensor
     ) -> None:
@@ -57,7 +69,8 @@ class Auto(Rule):
         fold = step // PERIOD % len(self.aligned.folds)
         seed = f"{self.setting.seed}/alignment/{step}"
         batch = self.tuner.sampler.draw(BATCH, seed)
-        advantages = alignments(learner, self.aligned.folds[fold], batch, seed)
+        rewards = alignments(learner, self.aligned.folds[fold], batch, seed)
+        advantages = advantages_of(rewards, batch, self.setting.task)
         gradient = self.tuner.parameters.score(self.tuner.vector, batch, advantages)
         in_fold = torch.arange(len(self.aligned.folds))[:, None] == fold
         self.aligned.add(gradient * in_fold, gradient.square(), advantages)

@@ -43,6 +43,10 @@ class Rule:
         self.real = setting.real
         """The share of real examples in a batch."""
 
+    def draw(self, learner: Learner, step: int, count: int) -> list[Traced]:
+        """The generated examples for step number `step`, which is negative in the warm-up."""
+        return self.tuner.sample(count)
+
     def tune(
         self, learner: Learner, step: int, generated: Sequence[Traced], log_likelihoods: Tensor
     ) -> None:

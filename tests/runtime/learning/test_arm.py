@@ -151,6 +151,23 @@ def test_with_nothing_to_mend_auto_starts_exactly_as_fixed_does():
     assert auto.curve[0].loss == fixed.curve[0].loss
 
 
+def test_auto_trains_on_what_the_model_has_yet_to_learn(batches):
+    text = SPEC.replace(
+        '[3] review("good", "bad") | review("bad", "good")',
+        """let rare ~ coin  (if rare  "no" label:sign -> label | else  review("good", "bad"))
+fixed coin = [9] "" -> false | "" -> true
+fixed sign = "" -> "good" | "" -> "bad"
+""",
+    )
+    for arm in ("fixed", "auto"):
+        train_arm(*prepared(text), arm, 0)
+    fixed, auto = (
+        sum(e.text == "no" for batch in batches[start + 24 : start + 36] for e in batch)
+        for start in (0, 48)
+    )
+    assert auto > 2 * fixed > 0
+
+
 def test_auto_says_what_helped_and_what_hurt():
     outcome = train_arm(*prepared(), "auto", 0)
     site = next(site for site in outcome.program.sites if site.name == "start.choice")

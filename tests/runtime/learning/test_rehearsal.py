@@ -53,6 +53,17 @@ def test_a_right_generator_keeps_its_variety():
     assert rehearsed(case="already_right").vector.abs().max() < 2
 
 
+@pytest.mark.parametrize(("shots", "low", "high"), [("", 0, 0.75), (", shots = 20", 0.85, 0.95)])
+def test_a_dev_set_drawn_by_shots_does_not_move_the_shares_of_labels(shots, low, high):
+    tuner = rehearsed(f"""
+start = [9] word -> "common" | word -> "rare"
+truth = word -> "common" | word -> "rare"
+word = "w" between(1, 3)
+task classify {{ train = sample(truth, 80), dev = sample(truth, 80){shots} }}
+""")
+    assert low < share(tuner, lambda example: example.target == "common") < high
+
+
 LEXICON = """
 const names = ["w{{i * 7919 % 10007}}" for i in range(2000)]
 fixed label = "a" | "b"
