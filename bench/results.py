@@ -62,8 +62,8 @@ SCRIPTED = 'simulator="scripted"'
 ROWS = {
     "snips": Row("snips.gen"),
     "snips-50": Row("snips.gen", ("task.shots=50",), ("real",)),
-    "ai2": Row("word_problems.gen"),
-    "illinois": Row("word_problems.gen", ('collection="illinois"',)),
+    "ai2": Row("word_problems.gen", (), MAIN_ARMS),
+    "illinois": Row("word_problems.gen", ('collection="illinois"',), MAIN_ARMS),
     "commoncore": Row("word_problems.gen", ('collection="commoncore"',), MAIN_ARMS),
     "sentihood": Row("sentihood.gen", metrics=OPINIONS),
     "sentihood-vectors": Row("sentihood.gen", (VECTORS,), MAIN_ARMS, OPINIONS),
