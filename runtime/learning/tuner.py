@@ -12,7 +12,7 @@ from genc.compiler.sites import Weights
 from genc.runtime.learning.ascent import Ascent, Rewards, checked_rewards
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.parameters import Parameters
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampler import Sampler, SamplingError
 
 LIMIT = 20.0
 """No coordinate of γ goes further, so no option's odds round to zero or overflow."""
@@ -39,8 +39,17 @@ class Tuner:
         return self.plan.kind != "none" and bool(self.parameters.learnt.any())
 
     def sample(self, count: int) -> list[Traced]:
+        """Weights that starve a `where` are no fault of the spec: they go back towards its own."""
         self.batches += 1
-        return self.sampler.draw(count, f"{self.seed}/{self.batches}")
+        seed = f"{self.seed}/{self.batches}"
+        for share in (0.5, 0.5, 0):
+            try:
+                return self.sampler.draw(count, seed)
+            except SamplingError as failure:
+                if failure.diagnostics[0].code != "where-failed":
+                    raise
+                self.move(share * self.vector)
+        return self.sampler.draw(count, seed)
 
     def step(self, batch: Sequence[Traced], rewards: Rewards) -> None:
         """Make the examples with the higher rewards more likely."""

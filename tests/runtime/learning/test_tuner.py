@@ -127,3 +127,17 @@ def test_black_box_tuning_refuses_an_old_batch():
     old, _ = tuner.sample(4), tuner.sample(4)
     with pytest.raises(genc.GencError, match="stale-batch"):
         tuner.step(old, [0, 1, 2, 3])
+
+
+def test_weights_that_starve_a_where_are_taken_back():
+    text = 'start = a:coin b:coin where a != b\ncoin = "heads" | "tails"'
+    tuner = Tuner(genc.loads(text).program, TunePlan(kind="genere"))
+    tuner.move(torch.tensor([8.0, -8.0], dtype=torch.float64))
+    assert {example.text for example in tuner.sample(50)} == {"heads tails", "tails heads"}
+    assert 0 < tuner.vector[0] < 8
+
+
+def test_a_where_that_fails_as_written_is_still_an_error():
+    tuner = Tuner(genc.loads('start = a:("x" | "y") where a == "z"').program, TunePlan())
+    with pytest.raises(genc.GencError, match="where-failed"):
+        tuner.sample(1)
