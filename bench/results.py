@@ -178,8 +178,8 @@ def show() -> None:
     )
     print(table(["Row", *map(heading, ARMS)], scores))
     print(table(["Row", *(" - ".join(map(heading, pair)) for pair in pairs), "CPU seconds"], gains))
-    for name in ROWS:
-        print(name, "real:", *best_for_real(name))
+    for name in filter(best_for_real, ROWS):
+        print(f"{name}, real:", *best_for_real(name))
 
 
 def heading(arm: str) -> str:
