@@ -128,10 +128,16 @@ def measure_missing(names: Sequence[str], arms: Sequence[str], repeats: int) -> 
     torch.set_num_threads(1)
     for repeat, name, arm in product(range(repeats), names, arms):
         if arm in ROWS[name].arms and repeat not in saved(name, arm):
-            for candidate in range(len(SEARCH)) if arm == "real" else ():
-                if candidate not in saved(name, "search"):
-                    save(try_on_dev(name, candidate))
+            if arm == "real":
+                search_missing(name)
             save(measure(name, arm, repeat))
+
+
+def search_missing(name: str) -> None:
+    tried = saved(name, "search")
+    for candidate in range(len(SEARCH)):
+        if candidate not in tried:
+            save(try_on_dev(name, candidate))
 
 
 def save(result: Result) -> None:

@@ -71,8 +71,9 @@ def _replies(dialogue: list[str], turns: int) -> Iterator[Example]:
                 history.append(f"{previous}: {answer.replace('<SILENCE>', 'silence')}")
                 reply = re.sub(r"_(phone|address|post_code)\b", r"-\1", reply.strip())
                 yield Example(" | ".join([_best(results), *history[-turns:]]), reply)
-                previous = "Hello" if _act(reply) == "hello" else reply
-                if _act(reply) == "api_call":
+                act = _act(reply)
+                previous = "Hello" if act == "hello" else reply
+                if act == "api_call":
                     results = {}
             case _, [name, field, value] if field.startswith("R_"):
                 results.setdefault(name, {})[field] = value
