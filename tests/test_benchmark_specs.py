@@ -79,6 +79,9 @@ def test_a_search_is_followed_by_its_outcome(simulator):
     for example in searches:
         found = not example.text.endswith("no_result silence")
         assert example.target.startswith("offer" if found else ("sorry", "offer")), example
+    after_failures = [e.target for e in searches if e.text.endswith("no_result silence")]
+    assert bool(after_failures) == (simulator == "lifelike")
+    assert sum(act.startswith("offer") for act in after_failures) <= len(after_failures) / 3
 
 
 @pytest.mark.parametrize("simulator", ["scripted", "lifelike"])
