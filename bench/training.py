@@ -19,7 +19,7 @@ import genc
 from genc.runtime.data.splits import load_splits
 from genc.runtime.learning.arm import train_arm
 from genc.runtime.models import build_model
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.tasks import get_task
 
 ARMS = ["fixed", "genere", "auto"]

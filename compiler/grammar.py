@@ -7,7 +7,7 @@ from functools import cached_property
 from attrs import define, field, frozen
 
 from genc.compiler import ir
-from genc.compiler.modules import Module, Modules
+from genc.compiler.resolve.modules import Module, Modules
 from genc.dsl.diagnostics import Diagnostic, GencError
 from genc.dsl.graphs import reachable
 from genc.dsl.source import Location

@@ -12,17 +12,17 @@ from typing import Any
 from attrs import field, frozen
 
 from genc.compiler import ir
-from genc.compiler.checks import check
-from genc.compiler.environment import Environment, Real
 from genc.compiler.grammar import Grammar
-from genc.compiler.learnt import read_adjustments
-from genc.compiler.linking import link, survey
+from genc.compiler.link.linking import link, survey
+from genc.compiler.link.weights_block import read_adjustments
 from genc.compiler.loader import Loader, UnavailableError
-from genc.compiler.overrides import override_constants, read_overrides
-from genc.compiler.planning import read_plan
+from genc.compiler.plans.overrides import override_constants, read_overrides
 from genc.compiler.plans.plan import Plan
+from genc.compiler.plans.planning import read_plan
 from genc.compiler.program import Program
-from genc.compiler.resolving import resolve
+from genc.compiler.resolve.checks import check
+from genc.compiler.resolve.definitions import resolve
+from genc.compiler.support.environment import Environment, Real
 from genc.dsl import syntax
 from genc.dsl.diagnostics import Diagnostic, GencError, closest, did_you_mean, error, in_order
 from genc.dsl.parser import parse_what_parses

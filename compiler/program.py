@@ -6,10 +6,10 @@ from typing import Any
 from attrs import field, frozen
 
 from genc.compiler import ir
-from genc.compiler.environment import Environment
 from genc.compiler.grammar import Grammar
-from genc.compiler.growth import Cycle
+from genc.compiler.link.expected_size import Cycle
 from genc.compiler.sites import Seed, Site, Weights
+from genc.compiler.support.environment import Environment
 
 
 @frozen(eq=False)

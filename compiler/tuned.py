@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import mode
 
-from genc.compiler import ir, learnt
-from genc.compiler.gaussians import covariance
+from genc.compiler import ir
+from genc.compiler.link import weights_block
+from genc.compiler.link.gaussians import covariance
 from genc.compiler.pipeline import Compiled
 from genc.compiler.program import Program
 from genc.compiler.sites import Gaussian, Seed, Site, Weights
@@ -51,9 +52,9 @@ class _Writer:
             if site := self.program.site_of.get(part.origin):
                 self._odds(part, site)
                 slopes = self.weights.slopes.get(site.name, ())
-                if any(map(any, slopes)) or site.name + learnt.SLOPES in self.adjusted:
+                if any(map(any, slopes)) or site.name + weights_block.SLOPES in self.adjusted:
                     rows = [[_rounded(slope) for slope in row] for row in slopes]
-                    self.entries[site.name + learnt.SLOPES] = _by_option(site, rows, None)
+                    self.entries[site.name + weights_block.SLOPES] = _by_option(site, rows, None)
 
     def write_seeds(self) -> None:
         for index, (symbol, seed) in enumerate(self.program.seed_of.items()):
@@ -110,7 +111,7 @@ def _by_option(site: Site, values: Sequence[object], default: object) -> str:
     """A list for alternatives. For the rest, a record of the options that are not `default`."""
     if site.kind == "choice":
         return _wrapped("[", map(literal, values), "]")
-    named = zip(learnt.option_keys(site), values, strict=True)
+    named = zip(weights_block.option_keys(site), values, strict=True)
     return _wrapped("{", (f"{_key(key)}: {literal(v)}" for key, v in named if v != default), "}")
 
 

@@ -11,15 +11,15 @@ from genc.compiler.example import Example, Traced
 from genc.compiler.loader import UnavailableError
 from genc.compiler.pipeline import Compiled, analyse
 from genc.compiler.program import Program
-from genc.compiler.values import brief
+from genc.compiler.support.values import brief
 from genc.dsl import limits
 from genc.dsl.diagnostics import Diagnostic, GencError, Note, closest, did_you_mean, in_order
 from genc.dsl.source import Location, Source
-from genc.runtime.census import Census
-from genc.runtime.derivation import Decision, derivation
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.derivation import Decision, derivation
+from genc.runtime.sampling.rejections import Rejections
+from genc.runtime.sampling.sampler import Sampler
+from genc.runtime.sampling.stream import Stream
 from genc.runtime.specs import DiskLoader, training_examples
-from genc.runtime.stream import Stream
 from genc.runtime.tasks import Task, get_task
 
 _EXAMPLES = 400
@@ -51,7 +51,7 @@ def _check(compiled: Compiled, found: list[Diagnostic]) -> None:
         if not compiled.grammar.modules.helpers:
             program = compiled.link(real)
             examples = _trial(Stream(compiled, Sampler(program, observed=True), seed=0))
-            found += _wasted_draws(program, Census().add(examples))
+            found += _wasted_draws(program, Rejections().add(examples))
             found += _ambiguities(program, examples, task)
             found += _misfits(program, examples, task) if task else ()
     if task:
@@ -89,16 +89,16 @@ def _trial(stream: Stream) -> list[Traced]:
     return stream.block(0, count) if count > len(first) else first
 
 
-def _wasted_draws(program: Program, census: Census) -> Iterator[Diagnostic]:
-    for at, rate in census.rejection_rates.items():
+def _wasted_draws(program: Program, rejections: Rejections) -> Iterator[Diagnostic]:
+    for at, rate in rejections.rates.items():
         if rate >= _NEARLY_ALWAYS:
             message = (
-                f"this `where` nearly always fails ({rate:.1%} of {census.tested[at]:,} tries)"
+                f"this `where` nearly always fails ({rate:.1%} of {rejections.tested[at]:,} tries)"
             )
             fix = "draw values that meet it, as in `let a ~ between(1, 9), b ~ between(a, 9)`"
             yield _warning("rare-where", message, at, fix)
-    if census.redrawn:
-        message = f"{census.redraw_rate:.1%} of draws are deeper than {limits.DEPTH} rules"
+    if rejections.redrawn:
+        message = f"{rejections.redraw_rate:.1%} of draws are deeper than {limits.DEPTH} rules"
         fix = "give more weight to the alternatives that do not recurse"
         yield _warning("often-too-deep", f"{message}, and are redrawn", program.start.at, fix)
 

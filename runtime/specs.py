@@ -15,10 +15,10 @@ from attrs import field, frozen
 
 import genc.compiler
 from genc.compiler.example import Example
-from genc.compiler.failures import python_place
 from genc.compiler.loader import UnavailableError
 from genc.compiler.pipeline import Compiled, compile_spec
 from genc.compiler.program import Program
+from genc.compiler.support.tracebacks import python_place
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location, Source
 from genc.runtime.files import read_source, unfenced

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from genc.compiler.example import Example, Span
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import load_spec
 from genc.runtime.tasks import get_task
 from genc.runtime.tasks.equations import NUMBER, solve

@@ -22,7 +22,7 @@ from genc.dsl.diagnostics import GencError
 from genc.dsl.importers import FORMATS, import_grammar
 from genc.dsl.source import Source
 from genc.runtime.files import read_source
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import compile_text
 
 HERE = Path(__file__).parent

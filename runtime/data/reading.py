@@ -8,7 +8,7 @@ from msgspec import DecodeError, json
 
 from genc.compiler.example import Example, Span
 from genc.compiler.plans.task import TaskPlan
-from genc.compiler.values import show
+from genc.compiler.support.values import show
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location
 from genc.runtime.data.formats.jsonl import from_chat

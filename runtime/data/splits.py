@@ -17,7 +17,7 @@ from genc.runtime.data.datasets import read_dataset
 from genc.runtime.data.datasets.benchmark import Split
 from genc.runtime.data.reading import read_examples
 from genc.runtime.data.writing import untraced
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.tasks import get_task
 from genc.runtime.tasks.tag import has_label
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from genc.compiler.builtins import BUILTINS
 from genc.compiler.example import Example
+from genc.compiler.support.builtins import BUILTINS
 
 DIGITS, SPELT = "number", "spelt_number"
 

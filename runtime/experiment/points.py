@@ -16,7 +16,7 @@ from genc.runtime.data.splits import Splits, load_splits, task_of
 from genc.runtime.experiment.summary import label
 from genc.runtime.files import read_bytes
 from genc.runtime.learning.audit import require_fit
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import DiskLoader, compile_text
 
 MOST_POINTS = 1000

@@ -12,7 +12,7 @@ from genc.compiler.example import Example
 from genc.compiler.sites import Site, Weights
 from genc.runtime.experiment.report import Coordinate, Option, Tuning
 from genc.runtime.learning.outcome import Outcome, shares
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 
 _OPTIONS, _HISTORIES, _SAMPLES = 100, 8, 12
 _LEAST_MOVE = 0.005

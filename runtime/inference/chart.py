@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from genc.compiler.values import brief
+from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import error
 from genc.dsl.spacing import gap
 from genc.runtime.inference.initials import ANYTHING, EMPTY, Initials

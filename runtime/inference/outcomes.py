@@ -14,7 +14,7 @@ from genc.dsl.graphs import components, is_cycle
 from genc.dsl.source import Location
 from genc.runtime.inference.bindings import expressions
 from genc.runtime.inference.parts import Draw, Draws
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 
 MOST_OUTCOMES = 20_000
 """Unless a single site decides them all."""

@@ -15,7 +15,7 @@ from attrs import define, field, frozen
 
 from genc.compiler.example import Uniform, Weighed
 from genc.compiler.sites import Site
-from genc.compiler.wording import Wording, fill
+from genc.compiler.support.spans import Wording, fill
 from genc.dsl.diagnostics import Diagnostic
 
 Draw = int | Weighed | Uniform

@@ -13,7 +13,7 @@ from genc.runtime.data.splits import load_train
 from genc.runtime.inference.coverage import measure_coverage
 from genc.runtime.inference.parser import Parser, reasons
 from genc.runtime.inference.statistics import Labels, Lengths, Survey
-from genc.runtime.stream import open_stream
+from genc.runtime.sampling.stream import open_stream
 from genc.runtime.tasks import get_task
 
 Record = dict[str, Any]
@@ -25,7 +25,7 @@ def measure(compiled: Compiled, count: int, seed: int = 0, rule: str = "start") 
     survey = Survey(stream.sampler.program, Labels(get_task(task) if task else None))
     for block in stream.blocks(count):
         survey.add(block)
-    rates = sorted(survey.census.rejection_rates.items(), key=lambda pair: -pair[1])
+    rates = sorted(survey.rejections.rates.items(), key=lambda pair: -pair[1])
     return {
         "examples": count,
         "lengths": asdict(Lengths.of(survey.texts.elements())),
@@ -35,7 +35,7 @@ def measure(compiled: Compiled, count: int, seed: int = 0, rule: str = "start") 
         "most_repeated": {text: n for text, n in survey.texts.most_common(3) if n > 1},
         "unused": list(_unused(survey)),
         "where": [{**_place(at), "source": at.text, "rejection_rate": rate} for at, rate in rates],
-        "redraw_rate": survey.census.redraw_rate,
+        "redraw_rate": survey.rejections.redraw_rate,
         "real": _real(survey, load_train(compiled)) if task else None,
     }
 

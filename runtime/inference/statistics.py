@@ -10,7 +10,7 @@ from genc.compiler.example import Example, Traced, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.spacing import WORD
-from genc.runtime.census import Census
+from genc.runtime.sampling.rejections import Rejections
 from genc.runtime.tasks import Task
 from genc.runtime.tasks.tag import has_label
 from genc.runtime.tasks.task import label_text
@@ -66,13 +66,13 @@ class Survey:
 
     program: Program
     labels: Labels
-    census: Census = field(factory=Census)
+    rejections: Rejections = field(factory=Rejections)
     texts: Counter[str] = field(factory=Counter)
     drawn: set[int] = field(factory=set)
 
     def add(self, examples: Sequence[Traced]) -> None:
         self.labels.add(examples)
-        self.census.add(examples)
+        self.rejections.add(examples)
         self.texts.update(example.text for example in examples)
         for example in examples:
             self.drawn.update(step for step in example.trace if type(step) is int)

@@ -10,10 +10,11 @@ from typing import assert_never
 
 from attrs import define, evolve, field
 
-from genc.compiler import ir, values
+from genc.compiler import ir
 from genc.compiler.example import Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
+from genc.compiler.support import values
 from genc.dsl import limits
 from genc.dsl.diagnostics import Diagnostic
 from genc.dsl.graphs import reachable

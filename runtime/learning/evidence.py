@@ -14,7 +14,7 @@ from genc.runtime.data.splits import stratum
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.traces import indices
 from genc.runtime.learning.tuner import Tuner
-from genc.runtime.sampler import SamplingError
+from genc.runtime.sampling.sampler import SamplingError
 
 THRESHOLD = 2.0
 """Standard errors that a gradient must exceed to move anything."""

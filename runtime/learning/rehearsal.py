@@ -12,7 +12,7 @@ from genc.compiler.plans.task import TaskPlan
 from genc.runtime.learning.evidence import Evidence, Steering, advantages_of
 from genc.runtime.learning.tuner import Tuner
 from genc.runtime.learning.understudy import Understudy
-from genc.runtime.sampler import Sampler, SamplingError
+from genc.runtime.sampling.sampler import Sampler, SamplingError
 
 ROUNDS = 24
 EXPLORING_ROUNDS = 10

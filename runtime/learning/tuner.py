@@ -12,7 +12,7 @@ from genc.compiler.sites import Weights
 from genc.runtime.learning.ascent import Ascent, Rewards, checked_rewards
 from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.parameters import Parameters
-from genc.runtime.sampler import Sampler, SamplingError
+from genc.runtime.sampling.sampler import Sampler, SamplingError
 
 LIMIT = 20.0
 """No coordinate of γ goes further, so no option's odds round to zero or overflow."""

@@ -8,7 +8,7 @@ from attrs import evolve
 from torch.utils.data import IterableDataset, get_worker_info
 
 from genc.compiler.example import Example
-from genc.runtime.stream import block_sizes
+from genc.runtime.sampling.stream import block_sizes
 
 if TYPE_CHECKING:
     from genc.spec import Spec

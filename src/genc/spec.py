@@ -13,9 +13,9 @@ from genc.compiler.program import Program
 from genc.dsl.printing import literal
 from genc.dsl.source import Source
 from genc.runtime.files import read_source
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
+from genc.runtime.sampling.stream import Stream
 from genc.runtime.specs import compile_text, link_program
-from genc.runtime.stream import Stream
 
 if TYPE_CHECKING:
     from genc.dataset import ExampleDataset

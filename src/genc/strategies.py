@@ -16,8 +16,8 @@ from genc.compiler.example import Traced
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.graphs import reachable
-from genc.runtime.chance import Pseudorandom
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.chance import Pseudorandom
+from genc.runtime.sampling.sampler import Sampler
 from genc.spec import Spec, load
 
 # Hypothesis makes only so many choices. The rest of a large example, or of a `where` that keeps

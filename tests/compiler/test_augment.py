@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import genc
 from genc.compiler.example import Example, Span
-from genc.compiler.wording import join_spanned
-from genc.runtime.sampler import Sampler
+from genc.compiler.support.spans import join_spanned
+from genc.runtime.sampling.sampler import Sampler
 
 SENTENCE = 'sentence = "Please fly to" "New York"@city "with" "Ann"@person "today" -> "Fly"'
 WORDS = st.sampled_from(["book", "a", "Table", "for", "2", "not", ",", "(", "'s", "über", "東京"])

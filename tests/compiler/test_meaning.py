@@ -16,7 +16,7 @@ import genc
 from genc.compiler.example import Event
 from genc.compiler.tuned import write_tuned
 from genc.dsl.printing import quote
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 
 
 def shaken(program, seed):

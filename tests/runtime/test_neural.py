@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from genc.dsl.diagnostics import GencError
 from genc.dsl.source import Source
 from genc.runtime.neural import language_models
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import compile_text, link_program
 
 FLIGHT = """

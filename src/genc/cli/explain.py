@@ -12,11 +12,11 @@ from genc.cli.terminal import plain, stdout
 from genc.cli.trees import choice_line, indent, place, short
 from genc.compiler.example import Event, Seeds, Uniform
 from genc.compiler.program import Program
-from genc.compiler.values import brief
+from genc.compiler.support.values import brief
 from genc.dsl.printing import literal
-from genc.runtime.derivation import Decision, derivation
+from genc.runtime.sampling.derivation import Decision, derivation
+from genc.runtime.sampling.stream import open_stream
 from genc.runtime.specs import load_spec
-from genc.runtime.stream import open_stream
 
 _VERDICTS = {"held": ("holds", "green"), "failed": ("fails: its alternative starts again", "red")}
 

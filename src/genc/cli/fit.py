@@ -7,8 +7,8 @@ from pathlib import Path
 
 from genc.cli.options import add_rule, add_spec
 from genc.cli.terminal import plain, show_diagnostics, stderr
+from genc.compiler.support.values import brief
 from genc.compiler.tuned import write_tuned
-from genc.compiler.values import brief
 from genc.dsl.diagnostics import error
 from genc.runtime.files import replacing
 from genc.runtime.inference.corpus import read_corpus

@@ -15,13 +15,13 @@ from genc.cli.terminal import plain, show_diagnostics, stdout
 from genc.cli.trees import choice_line, indent
 from genc.compiler.example import Uniform
 from genc.compiler.program import Program
-from genc.compiler.values import brief
+from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import Diagnostic, GencError
 from genc.dsl.source import Location, Source
-from genc.runtime.derivation import Decision, derivation
 from genc.runtime.inference.derivations import Derivation, Phrase, best_derivations
 from genc.runtime.inference.likelihood import Likelihood
 from genc.runtime.inference.parser import Parser, reasons
+from genc.runtime.sampling.derivation import Decision, derivation
 from genc.runtime.specs import link_program, load_spec
 
 

@@ -13,8 +13,8 @@ from genc.cli.options import add_spec, add_stream, count, positive
 from genc.compiler.example import Example
 from genc.runtime.data.writing import FORMATS, write_examples
 from genc.runtime.files import replacing
+from genc.runtime.sampling.stream import Stream, distinct, open_stream
 from genc.runtime.specs import load_spec
-from genc.runtime.stream import Stream, distinct, open_stream
 
 _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".yml": "rasa", ".yaml": "rasa"}
 _LINE_BY_LINE = ("jsonl", "chat")
@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> int:
     format = arguments.format or _BY_SUFFIX.get(suffix, "jsonl")
     with _output(arguments.out) as out:
         if arguments.jobs > 1 and format in _LINE_BY_LINE and not arguments.unique:
-            from genc.runtime.parallel import draw_in_parallel
+            from genc.runtime.sampling.workers import draw_in_parallel
 
             out.writelines(
                 draw_in_parallel(stream, arguments.n, arguments.jobs, partial(_encoded, format))
@@ -56,7 +56,7 @@ def _blocks(stream: Stream, arguments: Namespace) -> Iterable[Sequence[Example]]
     limit = None if arguments.unique else arguments.n
     blocks: Iterable[Sequence[Example]] = stream.blocks(limit)
     if arguments.jobs > 1:
-        from genc.runtime.parallel import draw_in_parallel
+        from genc.runtime.sampling.workers import draw_in_parallel
 
         blocks = draw_in_parallel(stream, limit, arguments.jobs, list)
     return _unique(blocks, arguments.n) if arguments.unique else blocks

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from genc.cli.options import add_format, add_spec, add_stream, positive
 from genc.cli.terminal import plain, stdout
 from genc.cli.trees import short
-from genc.compiler.values import brief
+from genc.compiler.support.values import brief
 from genc.runtime.inference.report import Record, measure
 from genc.runtime.specs import load_spec
 

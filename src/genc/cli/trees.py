@@ -5,7 +5,7 @@ from rich.text import Text
 from genc.cli.terminal import plain
 from genc.compiler.example import Uniform
 from genc.dsl.source import Location
-from genc.runtime.derivation import Decision
+from genc.runtime.sampling.derivation import Decision
 
 
 def indent(depth: int) -> Text:

@@ -8,8 +8,8 @@ from attrs import fields
 from lsprotocol.types import CompletionItem
 from lsprotocol.types import CompletionItemKind as Kind
 
-from genc.compiler.expressions import BUILTIN_NAMES, ITEM_BUILTINS
-from genc.compiler.planning import PLANS
+from genc.compiler.plans.planning import PLANS
+from genc.compiler.resolve.expressions import BUILTIN_NAMES, ITEM_BUILTINS
 from genc.dsl import syntax
 from genc.dsl.mistakes import RESERVED
 from genc.dsl.source import Source

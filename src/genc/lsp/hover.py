@@ -9,7 +9,7 @@ from genc.compiler.loader import UnavailableError
 from genc.dsl.diagnostics import GencError
 from genc.dsl.source import Location
 from genc.lsp.names import Names
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import link_program
 
 _SAMPLES, _DRAWS = 5, 20

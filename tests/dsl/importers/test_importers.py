@@ -14,7 +14,7 @@ from genc.dsl.importers import import_grammar
 from genc.dsl.source import Source
 from genc.runtime.checking import check_source
 from genc.runtime.files import read_source
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import compile_text
 
 FIXTURES = sorted((Path(__file__).parent / "grammars").iterdir())

@@ -5,7 +5,7 @@ import pytest
 
 from genc.dsl.diagnostics import GencError
 from genc.runtime.data.splits import load_splits, load_train
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import load_spec
 
 

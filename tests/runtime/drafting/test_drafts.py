@@ -10,7 +10,7 @@ from genc.compiler.plans.task import TaskPlan
 from genc.dsl.formatter import format_source
 from genc.runtime.drafting.project import draft
 from genc.runtime.inference.parser import Parser
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.tasks import get_task
 
 AWKWARD = [

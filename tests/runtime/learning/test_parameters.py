@@ -12,7 +12,7 @@ from torch.distributions import Categorical, MultivariateNormal
 
 import genc
 from genc.runtime.learning.parameters import Parameters
-from genc.runtime.sampler import Sampler
+from genc.runtime.sampling.sampler import Sampler
 
 DRAWS = 2000
 

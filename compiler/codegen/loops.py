@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from genc.compiler import ir
-from genc.compiler.pieces import Piece, Value
-from genc.compiler.shapes import Kind, widest
+from genc.compiler.codegen.pieces import Piece, Value
+from genc.compiler.codegen.text_analysis import Kind, widest
 from genc.dsl import limits
 
 if TYPE_CHECKING:
-    from genc.compiler.emitter import Emitter
+    from genc.compiler.codegen.rule import Emitter
 
 
 def emit_loop(emitter: Emitter, loop: ir.Repeat | ir.Each) -> Piece:

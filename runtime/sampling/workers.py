@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from genc.compiler.example import Example
 from genc.dsl.source import Source
+from genc.runtime.sampling.stream import Stream, block_sizes, open_stream
 from genc.runtime.specs import compile_text
-from genc.runtime.stream import Stream, block_sizes, open_stream
 
 T = TypeVar("T")
 

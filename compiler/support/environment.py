@@ -8,12 +8,13 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from genc.compiler import ir, values, wording
-from genc.compiler.builtins import BUILTINS
+from genc.compiler import ir
 from genc.compiler.example import Example
-from genc.compiler.failures import explain_failure
 from genc.compiler.grammar import Grammar
 from genc.compiler.loader import UnavailableError
+from genc.compiler.support import spans, values
+from genc.compiler.support.builtins import BUILTINS
+from genc.compiler.support.tracebacks import explain_failure
 from genc.dsl import limits, spacing
 from genc.dsl.diagnostics import GencError, error
 from genc.dsl.graphs import components
@@ -27,7 +28,7 @@ _SUPPORT: dict[str, Any] = {
     "__builtins__": {},
     **{name: getattr(values, name) for name in _FROM_VALUES},
     **{name: getattr(spacing, name) for name in ("gap", "join")},
-    **{name: getattr(wording, name) for name in ("fill", "join_spanned", "shift")},
+    **{name: getattr(spans, name) for name in ("fill", "join_spanned", "shift")},
     **{f"b_{name}": function for name, function in BUILTINS.items()},
 }
 _MARK = re.compile(r"#(\d+)$")

@@ -8,7 +8,7 @@ from attrs import define, field
 
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar, Reference
-from genc.compiler.modules import Module, duplicate
+from genc.compiler.resolve.modules import Module, duplicate
 from genc.dsl import syntax
 from genc.dsl.diagnostics import did_you_mean, error, one_of
 

@@ -6,9 +6,9 @@ from typing import Any
 from attrs import frozen
 
 from genc.compiler import ir
-from genc.compiler.shapes import Form, Kind, Shape
+from genc.compiler.codegen.text_analysis import Form, Kind, Shape
 from genc.compiler.sites import Site
-from genc.compiler.wording import Spans
+from genc.compiler.support.spans import Spans
 
 
 @frozen(eq=False)

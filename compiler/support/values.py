@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 
 from attrs import evolve
 
-from genc.compiler.wording import Wording, fill
+from genc.compiler.support.spans import Wording, fill
 from genc.dsl import limits
 from genc.dsl.diagnostics import GencError, did_you_mean, error
 from genc.dsl.printing import literal

@@ -5,9 +5,9 @@ from functools import partial, reduce
 
 from attrs import evolve, frozen
 
-from genc.compiler.code import Code
-from genc.compiler.pieces import Built, Mark, Offset, Piece, Pieces, Slot, literal, total
-from genc.compiler.shapes import Form, Shape
+from genc.compiler.codegen.code import Code
+from genc.compiler.codegen.pieces import Built, Mark, Offset, Piece, Pieces, Slot, literal, total
+from genc.compiler.codegen.text_analysis import Form, Shape
 
 _MOST_PARTS = 32
 

@@ -9,7 +9,7 @@ from types import FrameType
 from attrs import evolve
 
 from genc.compiler.grammar import Grammar
-from genc.compiler.values import brief
+from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import Diagnostic, GencError, Note
 from genc.dsl.source import Location, Source
 

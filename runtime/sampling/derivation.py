@@ -10,7 +10,7 @@ from genc.compiler.example import Event, Seeds, Step, Uniform, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.source import Location
-from genc.runtime.sampler import odds_at
+from genc.runtime.sampling.sampler import odds_at
 
 
 @frozen

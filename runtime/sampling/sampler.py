@@ -10,14 +10,14 @@ from operator import mul
 from threading import Lock
 from typing import Any
 
-from genc.compiler.emitter import Mode, stream_name
-from genc.compiler.emitting import emit
+from genc.compiler.codegen.module import emit
+from genc.compiler.codegen.rule import Mode, stream_name
 from genc.compiler.example import Seeds, Step, Traced, Uniform
 from genc.compiler.program import Program
 from genc.compiler.sites import Site, Weights
 from genc.dsl.diagnostics import GencError, error
-from genc.runtime.chance import Chance, Pseudorandom
 from genc.runtime.neural.marks import makes_marks, unmarked
+from genc.runtime.sampling.chance import Chance, Pseudorandom
 
 _MOST_REMEMBERED = 16_384
 

@@ -5,16 +5,16 @@ from typing import Any, get_args
 
 from attrs import NOTHING, fields_dict, frozen
 
-from genc.compiler import values
-from genc.compiler.blocks import Entries, find_block, key_place, read_entries
 from genc.compiler.grammar import Grammar
 from genc.compiler.loader import UnavailableError
-from genc.compiler.overrides import constant_named, is_entry
+from genc.compiler.plans.blocks import Entries, find_block, key_place, read_entries
 from genc.compiler.plans.model import ModelPlan
+from genc.compiler.plans.overrides import constant_named, is_entry
 from genc.compiler.plans.plan import Plan
+from genc.compiler.plans.settings import Settings
 from genc.compiler.plans.task import TaskPlan
 from genc.compiler.plans.training import TrainPlan, TunePlan
-from genc.compiler.settings import Settings
+from genc.compiler.support import values
 from genc.dsl import syntax
 from genc.dsl.diagnostics import error, one_of
 from genc.dsl.printing import literal

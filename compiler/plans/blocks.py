@@ -1,10 +1,10 @@
 """Finds the main file's blocks and their entries."""
 
 from genc.compiler import ir
-from genc.compiler.expressions import translate
 from genc.compiler.grammar import Grammar
-from genc.compiler.modules import duplicate
-from genc.compiler.scopes import Scope
+from genc.compiler.resolve.expressions import translate
+from genc.compiler.resolve.modules import duplicate
+from genc.compiler.resolve.scopes import Scope
 from genc.dsl import syntax
 from genc.dsl.graphs import reachable
 from genc.dsl.source import Location

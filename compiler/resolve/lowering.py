@@ -6,10 +6,10 @@ from typing import assert_never
 from attrs import define, field
 
 from genc.compiler import ir
-from genc.compiler.builtins import BUILTINS
-from genc.compiler.expressions import ITEM_BUILTINS, as_draw, translate
-from genc.compiler.scopes import Scope, match_arguments, required_arguments
+from genc.compiler.resolve.expressions import ITEM_BUILTINS, as_draw, translate
+from genc.compiler.resolve.scopes import Scope, match_arguments, required_arguments
 from genc.compiler.sites import SiteKind
+from genc.compiler.support.builtins import BUILTINS
 from genc.dsl import syntax
 from genc.dsl.diagnostics import GencError, error
 from genc.dsl.source import Location

@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 
 from attrs import frozen
 
-from genc.compiler import ir, values
-from genc.compiler.emitter import Emitter, Function, Mode, Unit, stream_name
+from genc.compiler import ir
+from genc.compiler.codegen.pieces import Value
+from genc.compiler.codegen.rule import Emitter, Function, Mode, Unit, stream_name
+from genc.compiler.codegen.tables import Table, tabulate
+from genc.compiler.codegen.text_analysis import Form, Kind, Shape
 from genc.compiler.example import Event, Example, Span, Traced, Weighed
-from genc.compiler.pieces import Value
 from genc.compiler.program import Program
-from genc.compiler.shapes import Form, Kind, Shape
-from genc.compiler.tables import Table, tabulate
+from genc.compiler.support import values
 from genc.dsl import limits
 from genc.dsl.diagnostics import error
 from genc.dsl.graphs import components, is_cycle, reachable

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from attrs import evolve, frozen
 
-from genc.compiler.code import Code
-from genc.compiler.shapes import Form, Kind, Shape
+from genc.compiler.codegen.code import Code
+from genc.compiler.codegen.text_analysis import Form, Kind, Shape
 from genc.dsl import limits
 
 Offset = tuple[int | str, ...]

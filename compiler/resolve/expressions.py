@@ -12,8 +12,8 @@ from typing import assert_never
 from attrs import define, field
 
 from genc.compiler import ir
-from genc.compiler.builtins import BUILTINS, WORDED
-from genc.compiler.scopes import Scope, check_order, match_arguments, required_arguments
+from genc.compiler.resolve.scopes import Scope, check_order, match_arguments, required_arguments
+from genc.compiler.support.builtins import BUILTINS, WORDED
 from genc.dsl import limits, syntax
 from genc.dsl.builder import dotted_name
 from genc.dsl.diagnostics import error

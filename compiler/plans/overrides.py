@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from genc.compiler import ir
-from genc.compiler.blocks import Entries, read_entries
-from genc.compiler.expressions import BUILTIN_NAMES, translate
 from genc.compiler.grammar import Grammar
-from genc.compiler.scopes import Scope
+from genc.compiler.plans.blocks import Entries, read_entries
+from genc.compiler.resolve.expressions import BUILTIN_NAMES, translate
+from genc.compiler.resolve.scopes import Scope
 from genc.dsl import syntax
 from genc.dsl.diagnostics import did_you_mean, error
 from genc.dsl.parser import parse_expression

@@ -14,10 +14,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from genc.compiler import ir
-from genc.compiler.blocks import key_place, read_entries, translate_once
 from genc.compiler.grammar import Grammar
+from genc.compiler.plans.blocks import key_place, read_entries, translate_once
 from genc.compiler.sites import Site
-from genc.compiler.values import describe, show
+from genc.compiler.support.values import describe, show
 from genc.dsl.diagnostics import did_you_mean, error
 
 SLOPES = ".by"

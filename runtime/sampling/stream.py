@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from genc.compiler.example import Example, Traced
 from genc.compiler.pipeline import Compiled
 from genc.dsl.diagnostics import GencError, Note
-from genc.runtime.sampler import Sampler, SamplingError
+from genc.runtime.sampling.sampler import Sampler, SamplingError
 from genc.runtime.specs import link_program
 
 BLOCK = 500

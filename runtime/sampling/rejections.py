@@ -10,7 +10,7 @@ from genc.dsl.source import Location
 
 
 @define
-class Census:
+class Rejections:
     examples: int = 0
     redrawn: int = 0
     """Attempts that were given up as too deep."""
@@ -18,7 +18,7 @@ class Census:
     """How often each `where` was tested."""
     failed: Counter[Location] = field(factory=Counter)
 
-    def add(self, examples: Iterable[Traced]) -> "Census":
+    def add(self, examples: Iterable[Traced]) -> "Rejections":
         for example in examples:
             self.examples += 1
             for step in example.trace:
@@ -32,7 +32,7 @@ class Census:
         return self
 
     @property
-    def rejection_rates(self) -> dict[Location, float]:
+    def rates(self) -> dict[Location, float]:
         return {at: self.failed[at] / tested for at, tested in self.tested.items()}
 
     @property

@@ -7,13 +7,15 @@ from typing import Any
 
 from attrs import define, field
 
-from genc.compiler import gaussians, ir, learnt, values
-from genc.compiler.checks import chain
-from genc.compiler.environment import Environment
-from genc.compiler.growth import Cycle, Growth
+from genc.compiler import ir
+from genc.compiler.link import gaussians, weights_block
+from genc.compiler.link.expected_size import Cycle, Growth
 from genc.compiler.loader import UnavailableError
 from genc.compiler.program import Program
+from genc.compiler.resolve.checks import chain
 from genc.compiler.sites import Gaussian, Matrix, Seed, Site, Weights
+from genc.compiler.support import values
+from genc.compiler.support.environment import Environment
 from genc.dsl import limits
 from genc.dsl.diagnostics import Diagnostic, GencError, error
 from genc.dsl.graphs import cycle_through, reachable
@@ -195,9 +197,9 @@ class _Linker:
 
     def _slopes(self, site: Site) -> Matrix:
         flat = [0.0] * len(site.by)
-        if not (entry := self.adjustments.get(name := site.name + learnt.SLOPES)):
+        if not (entry := self.adjustments.get(name := site.name + weights_block.SLOPES)):
             return [flat] * site.size
-        rows = self.environment.value(entry, lambda rows: learnt.by_option(rows, site, flat))
+        rows = self.environment.value(entry, lambda rows: weights_block.by_option(rows, site, flat))
         with values.blaming(entry.at):
             return gaussians.matrix(rows, site.size, len(site.by), name)
 
@@ -214,7 +216,7 @@ class _Linker:
 
 
 def _adjusted(site: Site, odds: Sequence[float], entry: Any) -> list[float]:
-    factors = map(values.weight, learnt.by_option(entry, site, 1))
+    factors = map(values.weight, weights_block.by_option(entry, site, 1))
     return [values.weight(written * factor) for written, factor in zip(odds, factors, strict=True)]
 
 

@@ -10,15 +10,15 @@ from typing import Any, Literal, assert_never
 from attrs import define, evolve, field, frozen
 
 from genc.compiler import ir
-from genc.compiler.code import Code
-from genc.compiler.joining import Joiner
-from genc.compiler.loops import emit_loop, emit_shuffle
-from genc.compiler.pieces import Piece, Pieces, Result, Value, literal
+from genc.compiler.codegen.code import Code
+from genc.compiler.codegen.concatenation import Joiner
+from genc.compiler.codegen.loops import emit_loop, emit_shuffle
+from genc.compiler.codegen.pieces import Piece, Pieces, Result, Value, literal
+from genc.compiler.codegen.tables import Table, tabulate, tabulate_literals
+from genc.compiler.codegen.text_analysis import Form, Kind, widest
 from genc.compiler.program import Program
-from genc.compiler.shapes import Form, Kind, widest
 from genc.compiler.sites import Site
-from genc.compiler.tables import Table, tabulate, tabulate_literals
-from genc.compiler.values import show
+from genc.compiler.support.values import show
 from genc.dsl.source import Location
 
 Mode = Literal["plain", "traced", "observed"]

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 
 from genc.compiler import ir
-from genc.compiler.blocks import translate_once
-from genc.compiler.environment import Environment
 from genc.compiler.grammar import Grammar
 from genc.compiler.loader import UnavailableError
+from genc.compiler.plans.blocks import translate_once
 from genc.compiler.plans.entries import DataFile, Dataset, Helper, Sampled
-from genc.compiler.scopes import Scope, required_arguments
-from genc.compiler.values import brief
+from genc.compiler.resolve.scopes import Scope, required_arguments
+from genc.compiler.support.environment import Environment
+from genc.compiler.support.values import brief
 from genc.dsl import limits, syntax
 from genc.dsl.builder import dotted_name
 from genc.dsl.diagnostics import GencError, error, one_of

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from genc.compiler.sites import Gaussian, Matrix
-from genc.compiler.values import describe
+from genc.compiler.support.values import describe
 from genc.dsl import limits
 from genc.dsl.diagnostics import GencError, error
 

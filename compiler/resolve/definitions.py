@@ -3,12 +3,12 @@
 from attrs import evolve
 
 from genc.compiler import ir
-from genc.compiler.expressions import translate
 from genc.compiler.grammar import Grammar, SeedDefinition, Signature
 from genc.compiler.loader import Loader
-from genc.compiler.lowering import lower_rule
-from genc.compiler.modules import Modules, Named
-from genc.compiler.scopes import Scope
+from genc.compiler.resolve.expressions import translate
+from genc.compiler.resolve.lowering import lower_rule
+from genc.compiler.resolve.modules import Modules, Named
+from genc.compiler.resolve.scopes import Scope
 from genc.dsl import syntax
 from genc.dsl.diagnostics import one_of
 from genc.dsl.parser import Parsed

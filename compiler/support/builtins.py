@@ -7,9 +7,17 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from genc.compiler import values
-from genc.compiler.values import each, measured, reserve_list, reserve_text, show, whole, wrong_type
-from genc.compiler.wording import Wording
+from genc.compiler.support import values
+from genc.compiler.support.spans import Wording
+from genc.compiler.support.values import (
+    each,
+    measured,
+    reserve_list,
+    reserve_text,
+    show,
+    whole,
+    wrong_type,
+)
 from genc.dsl import limits, spacing
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -1,0 +1,1 @@
+"""What emitted code calls, and the namespace that it runs in."""

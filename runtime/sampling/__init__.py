@@ -1,0 +1,1 @@
+"""Draws examples from a program. It depends on no model."""
