@@ -1,5 +1,8 @@
 import os
+import random
+import sys
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -13,3 +16,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("genc")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Each test starts from the same random state, whichever tests ran before it.
+
+    numpy and torch are slow to import, so they are seeded only once a test module has them.
+    """
+    random.seed(0)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
