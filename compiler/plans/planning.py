@@ -1,5 +1,7 @@
 """Turns the experiment blocks into plans. A plan's attrs fields say what its entries can be."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -13,7 +15,7 @@ from genc.compiler.plans.overrides import constant_named, is_entry
 from genc.compiler.plans.plan import Plan
 from genc.compiler.plans.settings import Settings
 from genc.compiler.plans.task import TaskPlan
-from genc.compiler.plans.training import TrainPlan, TunePlan
+from genc.compiler.plans.training import ENTRIES_READ, Method, TrainPlan, TunePlan
 from genc.compiler.support import values
 from genc.dsl import syntax
 from genc.dsl.diagnostics import error, one_of
@@ -27,7 +29,10 @@ def read_plan(grammar: Grammar, overrides: Entries) -> Plan:
     planner = _Planner(grammar, Settings(grammar), overrides)
     task, model, train, tune = map(planner.plan, PLANS)
     sweep = planner.sweep()
-    return Plan(task, model or ModelPlan(), train or TrainPlan(), tune or TunePlan(), sweep)
+    plan = Plan(task, model or ModelPlan(), train or TrainPlan(), tune or TunePlan(), sweep)
+    if not grammar.has_errors:
+        planner.warn_of_unread_entries(plan)
+    return plan
 
 
 @frozen
@@ -64,6 +69,19 @@ class _Planner:
                     swept[key] = self._points(key, entry)
         return swept
 
+    def warn_of_unread_entries(self, plan: Plan) -> None:
+        swept = read_entries(self.grammar, "sweep").items()
+        entries = {key.removeprefix("tune."): e for key, e in swept if key.startswith("tune.")}
+        methods = _tuning_methods(plan)
+        for key, entry in (entries | self._entries("tune")).items():
+            readers = [method for method, keys in ENTRIES_READ.items() if key in keys]
+            if readers and methods.isdisjoint(readers):
+                listed = " and ".join(f"`{method}`" for method in sorted(methods))
+                cause = f"it is no setting of {listed}" if methods else "no arm in `compare` tunes"
+                fix = "remove it, or use a method that reads it: " + ", ".join(readers)
+                message = f"`tune.{key}` has no effect: {cause}"
+                self.grammar.warn("unused-entry", message, key_place(entry), fix)
+
     def _entries(self, name: str) -> Entries:
         entries = read_entries(self.grammar, name)
         for key, entry in self.overrides.items():
@@ -92,6 +110,19 @@ class _Planner:
             return points
         with values.blaming(expr.at):
             raise values.wrong_type("a list of values to try", points, "write `[0, 0.5, 1]`")
+
+
+def _tuning_methods(plan: Plan) -> set[str]:
+    """The methods that the spec can run, at any point of its sweep."""
+    if not plan.task:  # Only `genc.Tuner` can tune it, which ascends the user's own rewards.
+        return {"blackbox" if plan.tune.kind == "blackbox" else "genere"}
+
+    def words(key: str, written: Iterable[str]) -> set[str]:
+        return set(re.findall(r"\w+", " ".join(plan.sweep.get(key, written))))
+
+    arms = words("train.compare", plan.train.compare)
+    named = (arms | words("tune.kind", [plan.tune.kind])) if "tuned" in arms else arms
+    return named & set(get_args(Method))
 
 
 def _annotation(block: str, key: str, entry: syntax.Entry) -> Any:

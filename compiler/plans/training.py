@@ -12,6 +12,15 @@ Method = Literal["auto", "genere", "blackbox", "realism", "align", "none"]
 
 ARMS: tuple[str, ...] = ("real", "generated", "fixed", "tuned", *get_args(Method))
 
+_ASCENT = ("optimizer", "lr", "baseline", "prior")
+ENTRIES_READ: dict[Method, tuple[str, ...]] = {
+    "genere": (*_ASCENT, "entropy"),
+    "align": (*_ASCENT, "entropy"),
+    "realism": (*_ASCENT, "entropy", "realism"),
+    "blackbox": (*_ASCENT, "sigma"),
+}
+"""The entries of `tune` that each method reads. The methods not listed read none."""
+
 
 @frozen(kw_only=True)
 class TrainPlan(BlockPlan):
