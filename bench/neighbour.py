@@ -13,9 +13,9 @@ from genc.compiler.example import Example
 from genc.compiler.plans.entries import Dataset
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.data.datasets import read_dataset
-from genc.runtime.models.numbers import numeral
 from genc.runtime.tasks import get_task
-from genc.runtime.tasks.equations import NUMBER
+from genc.runtime.text.numerals import numeral
+from genc.runtime.text.words import NUMBER
 
 COLLECTIONS = ("ai2", "illinois", "commoncore")
 

@@ -7,9 +7,9 @@ from typing import assert_never
 
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.models.words import split
 from genc.runtime.tasks.tag import has_label
 from genc.runtime.tasks.task import label_text
+from genc.runtime.text.words import split
 
 Pair = tuple[str, str]
 

@@ -13,7 +13,7 @@ from genc.compiler.example import Example
 from genc.compiler.sites import Site
 from genc.runtime.learning.traces import indices
 from genc.runtime.learning.tuner import Tuner
-from genc.runtime.models.words import split
+from genc.runtime.text.words import split
 
 LONG = 100
 """Sites with fewer options are learnt option by option."""

@@ -1,6 +1,6 @@
 """All that a model is built from, apart from its weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve, frozen
@@ -8,10 +8,14 @@ from attrs import evolve, frozen
 from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.models.words import spans_split_words
+from genc.runtime.tasks.tag import trimmed_spans
+from genc.runtime.text.words import split
 
 # Tagging meets the most new words. A sequence often depends on every word of its input.
 _WORD_DROPOUT = {"tag": 0.3, "classify": 0.15, "tuples": 0.15, "seq2seq": 0.02}
+
+# The share of spans that may end inside a word before a tagger reads characters instead.
+_TOLERATED_MISFITS = 0.02
 
 
 @frozen
@@ -30,8 +34,17 @@ def with_defaults(plan: ModelPlan, task: TaskPlan, examples: Sequence[Example]) 
     keeps_words = plan.kind in ("memory", "pretrained")
     defaults: dict[str, Any] = {
         "numbers": task.metric == "value",
-        "characters": task.kind == "tag" and spans_split_words(examples),
+        "characters": task.kind == "tag" and _spans_split_words(examples),
         "word_dropout": 0.0 if keeps_words else _WORD_DROPOUT[task.kind],
         "dropout": 0.0 if plan.kind == "memory" or task.kind == "seq2seq" else 0.2,
     }
     return evolve(plan, **{key: defaults[key] for key in defaults if getattr(plan, key) is None})
+
+
+def _spans_split_words(examples: Iterable[Example]) -> bool:
+    fits = [
+        span.start in split(example.text).starts and span.end in split(example.text).ends
+        for example in examples
+        for span in trimmed_spans(example)
+    ]
+    return fits.count(False) > _TOLERATED_MISFITS * len(fits)

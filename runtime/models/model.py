@@ -14,7 +14,7 @@ from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.encoders.encoder import Encoder
 from genc.runtime.models.heads.head import Head
 from genc.runtime.models.tensors import Tensors
-from genc.runtime.models.words import Passage, split
+from genc.runtime.text.words import Passage, split
 
 # Bounds on a batch while predicting.
 _MAX_EXAMPLES = 256

@@ -3,38 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
-from functools import lru_cache
 from math import exp, prod
 
 from genc.compiler.example import Example
-from genc.runtime.models.words import Passage, Words, split
-from genc.runtime.tasks.equations import NUMBER, solve
+from genc.runtime.tasks.equations import solve
+from genc.runtime.text.numerals import numeral, numerals
+from genc.runtime.text.words import NUMBER, Passage, Words, split
 
 _NUMERAL = re.compile(NUMBER)
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-_TEENS = "fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELT = {word: n for n, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
-}
 _PLACEHOLDER = "5"
 _UNSEEN = 0.1
 """The count for a trait that training never showed."""
 _ASKED_ABOUT = 8
 """The mark after those of the ranks."""
-
-
-@lru_cache(maxsize=65_536)
-def numeral(word: str) -> str | None:
-    """One spelling for each number: `1,000`, `1000.0` and `1000` are the same."""
-    if _NUMERAL.fullmatch(word):
-        return f"{Decimal(word.replace(',', '')).normalize():f}"
-    return str(_SPELT[word.lower()]) if word.lower() in _SPELT else None
-
-
-def numerals(words: Words) -> dict[int, str]:
-    return {place: found for place, word in enumerate(words.texts) if (found := numeral(word))}
 
 
 def with_placeholders(example: Example, words: Words) -> Passage:

@@ -13,7 +13,7 @@ from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import assemble
-from genc.runtime.models.checkpoint import Checkpoint
+from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.model import Model
 from genc.runtime.tasks import TASKS
 
@@ -53,8 +53,8 @@ def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_model(model, str(folder / _WEIGHTS))
     for part in model.modules():
-        if isinstance(checkpoint := getattr(part, "checkpoint", None), Checkpoint):
-            checkpoint.describe(folder / _PRETRAINED)
+        if isinstance(hub_model := getattr(part, "hub_model", None), HubModel):
+            hub_model.describe(folder / _PRETRAINED)
     encoded = msgspec.json.encode(description, enc_hook=lambda path: str(path.resolve()))
     (folder / _DESCRIPTION).write_bytes(encoded)
     copymode(folder / _DESCRIPTION, folder / _WEIGHTS)  # safetensors lets only the owner read.

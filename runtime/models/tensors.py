@@ -37,10 +37,6 @@ def distinct(items: Iterable[T]) -> list[T]:
     return list(dict.fromkeys(items))
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
     """At least one column wide, so that a batch of empty texts is no special case."""
     array = np.full((len(rows), max(1, *map(len, rows))), fill, dtype=np.int64)

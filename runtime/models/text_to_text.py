@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
 from genc.runtime.models.blueprint import Blueprint
-from genc.runtime.models.checkpoint import Checkpoint
+from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.model import Batch, Model
-from genc.runtime.models.numbers import numeral, numerals
 from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors, distinct, log_probability
-from genc.runtime.models.words import split
+from genc.runtime.text.numerals import numeral, numerals
+from genc.runtime.text.words import split
 
 _PADDING = -100  # The library's label for what is not scored.
 _PIECES_PER_WORD = 4
@@ -22,19 +22,19 @@ _PIECES_PER_WORD = 4
 class TextToText(Model):
     learning_rate = 5e-4
 
-    def __init__(self, blueprint: Blueprint, checkpoint: Checkpoint) -> None:
+    def __init__(self, blueprint: Blueprint, hub_model: HubModel) -> None:
         super().__init__(blueprint)
-        self.checkpoint = checkpoint
-        self.network = checkpoint.network("AutoModelForSeq2SeqLM")
+        self.hub_model = hub_model
+        self.network = hub_model.network("AutoModelForSeq2SeqLM")
         # A copy, because a configuration may tie it to the input's table where the weights do not.
         output = self.network.get_output_embeddings()
         output.weight = nn.Parameter(output.weight.clone(), requires_grad=False)
-        if checkpoint.has_weights:
+        if hub_model.has_weights:
             self._check_spelling(blueprint.facts["tokens"], blueprint.facts["gaps"])
 
     def _check_spelling(self, tokens: Sequence[str], gaps: Sequence[str]) -> None:
         """Some tokenisers lack `{`, `<` or new lines, and no prediction could ever match."""
-        tokenizer = self.checkpoint.tokenizer
+        tokenizer = self.hub_model.tokenizer
         texts = [*tokens, *(f"a{gap}b" for gap in gaps)]
         written = tokenizer.batch_decode(tokenizer(texts).input_ids, skip_special_tokens=True)
         for text, result in zip(texts, written, strict=True):
@@ -57,9 +57,9 @@ class TextToText(Model):
         return self._pieces([self._hidden(example.text, example) for example in examples])
 
     def _pieces(self, texts: list[str]) -> Tensors:
-        pieces = self.checkpoint.tokenizer(texts, padding=True, return_tensors="pt")
-        if (length := pieces.input_ids.shape[1]) > self.checkpoint.limit:
-            message = f"a text has {length} tokens, and the model takes {self.checkpoint.limit}"
+        pieces = self.hub_model.tokenizer(texts, padding=True, return_tensors="pt")
+        if (length := pieces.input_ids.shape[1]) > self.hub_model.limit:
+            message = f"a text has {length} tokens, and the model takes {self.hub_model.limit}"
             fix = f"shorten the text that starts {max(texts, key=len)[:40]!r}"
             raise error("too-long", message, self.blueprint.plan.at("name"), fix)
         return self.placed({key: pieces[key] for key in ("input_ids", "attention_mask")})
@@ -72,11 +72,11 @@ class TextToText(Model):
         return (log_probability(logits.float(), labels.clamp(min=0)) * (labels != _PADDING)).sum(1)
 
     def predict_batch(self, examples: Sequence[Example]) -> list[Example]:
-        limit = min(_PIECES_PER_WORD * self.blueprint.facts["longest"] + 8, self.checkpoint.limit)
+        limit = min(_PIECES_PER_WORD * self.blueprint.facts["longest"] + 8, self.hub_model.limit)
         pieces = self.network.generate(
             **self._inputs(examples), max_new_tokens=limit, do_sample=False, num_beams=1
         )
-        texts = self.checkpoint.tokenizer.batch_decode(pieces, skip_special_tokens=True)
+        texts = self.hub_model.tokenizer.batch_decode(pieces, skip_special_tokens=True)
         return [
             Example(example.text, self._revealed(text.strip(), example))
             for example, text in zip(examples, texts, strict=True)

@@ -16,7 +16,7 @@ from genc.compiler.example import Seeds, Step, Traced, Uniform
 from genc.compiler.program import Program
 from genc.compiler.sites import Site, Weights
 from genc.dsl.diagnostics import GencError, error
-from genc.runtime.neural.marks import makes_marks, unmarked
+from genc.runtime.rewriting.marks import makes_marks, unmarked
 from genc.runtime.sampling.chance import Chance, Pseudorandom
 
 _MOST_REMEMBERED = 16_384
@@ -69,7 +69,7 @@ class Sampler:
             self._random.seed(seed)
             examples = self._run(count)
         if self._rewrites:
-            from genc.runtime.neural.rewriting import rewrite
+            from genc.runtime.rewriting.replacing import rewrite
 
             rewrite(examples, seed, self.program.grammar.main.folder)
         return unmarked(examples) if self._marks else examples

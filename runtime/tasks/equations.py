@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from math import isclose, isfinite
 
+from genc.runtime.text.words import NUMBER
+
 MAX_LENGTH = 500
 
-NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
 _SYMBOL = re.compile(rf"({NUMBER})|([^\W\d]\w*)|(\S)")
 _OPERATORS: dict[type[ast.operator], Callable[[complex, complex], complex]] = {
     ast.Add: operator.add,

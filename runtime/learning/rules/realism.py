@@ -12,7 +12,7 @@ from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.epochs import Epochs
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.rules.rule import Rule, Setting
-from genc.runtime.models.words import split
+from genc.runtime.text.words import split
 
 BUCKETS = 2**14
 

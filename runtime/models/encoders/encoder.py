@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from genc.runtime.models.tensors import IMPOSSIBLE, Tensors, length_mask, padded
-from genc.runtime.models.words import Passage
+from genc.runtime.text.words import Passage
 
 
 class Encoded(NamedTuple):

@@ -15,7 +15,7 @@ from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.encoders.encoder import Encoded, Reader
 from genc.runtime.models.tensors import Tensors, length_mask, padded
-from genc.runtime.models.words import Passage
+from genc.runtime.text.words import Passage
 
 _PLACES = 16
 _MAX_SENTENCES = 1024

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from genc.compiler.plans.model import ModelPlan
-from genc.runtime.models.checkpoint import Checkpoint
 from genc.runtime.models.encoders.encoder import Encoded, Encoder, word_inputs
 from genc.runtime.models.encoders.recurrent import Recurrent
+from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors, length_mask, masked_mean, padded, zero_embedding
-from genc.runtime.models.words import MARKS, Passage
+from genc.runtime.text.words import MARKS, Passage
 
 if TYPE_CHECKING:
     from tokenizers import Encoding
@@ -36,13 +36,13 @@ class _Pieces(NamedTuple):
 
 
 class Pretrained(Encoder):
-    def __init__(self, checkpoint: Checkpoint, plan: ModelPlan) -> None:
+    def __init__(self, hub_model: HubModel, plan: ModelPlan) -> None:
         super().__init__()
-        self.checkpoint = checkpoint
+        self.hub_model = hub_model
         self.word_dropout = plan.word_dropout or 0.0
-        network = checkpoint.network("AutoModel")
-        self.network = network.get_encoder() if checkpoint.has_decoder else network
-        self.width = checkpoint.config.hidden_size
+        network = hub_model.network("AutoModel")
+        self.network = network.get_encoder() if hub_model.has_decoder else network
+        self.width = hub_model.config.hidden_size
         self.marks = zero_embedding(MARKS, self.width)
         self.depths = zero_embedding(_MAX_DEPTH, self.width)
         self.dropout = nn.Dropout(plan.dropout or 0.0)
@@ -79,9 +79,9 @@ class Pretrained(Encoder):
 
     def _cut(self, passages: Sequence[Passage]) -> list[_Pieces]:
         texts = [passage.words.text or " " for passage in passages]
-        tokenizer = self.checkpoint.tokenizer.backend_tokenizer
+        tokenizer = self.hub_model.tokenizer.backend_tokenizer
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self.checkpoint.limit)
+        tokenizer.enable_truncation(self.hub_model.limit)
         encodings = [tokenizer.encode(text) for text in texts]
         return [
             _aligned(passage, [first, *first.overflowing])
@@ -91,7 +91,7 @@ class Pretrained(Encoder):
     def _with_dropout(self, pieces: Tensor) -> Tensor:
         if not (self.training and self.word_dropout):
             return pieces
-        tokenizer = self.checkpoint.tokenizer
+        tokenizer = self.hub_model.tokenizer
         ordinary = ~torch.isin(pieces, torch.tensor(tokenizer.all_special_ids))
         dropped = ordinary & (torch.rand(pieces.shape) < self.word_dropout)
         return pieces.masked_fill(dropped, tokenizer.mask_token_id or tokenizer.unk_token_id or 0)
@@ -111,7 +111,7 @@ class Pretrained(Encoder):
         if not self.reader:
             vectors = vectors + self.marks(inputs["piece_marks"])
         live = length_mask(lengths, vectors.shape[1])
-        states: Tensor = vectors.new_zeros(*live.shape, self.checkpoint.config.hidden_size)
+        states: Tensor = vectors.new_zeros(*live.shape, self.hub_model.config.hidden_size)
         with fast_arithmetic(self):
             for rows, width in _groups(lengths.tolist()):
                 output = self.network(

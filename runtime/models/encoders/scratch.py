@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded, Encoder, Reader, word_inputs
-from genc.runtime.models.encoders.lexicon import Lexicon
+from genc.runtime.models.encoders.word_vectors import WordVectors
 from genc.runtime.models.tensors import UNKNOWN, Tensors, Vocabulary, padded, zero_embedding
-from genc.runtime.models.words import MARKS, Passage, split
+from genc.runtime.text.words import MARKS, Passage, split
 
 _MAX_FEATURES = 50_000
 
@@ -37,7 +37,11 @@ def survey_features(examples: Sequence[Example], plan: ModelPlan) -> list[str]:
 
 class FromScratch(Encoder):
     def __init__(
-        self, features: Sequence[str], plan: ModelPlan, reader: Reader, lexicon: Lexicon | None
+        self,
+        features: Sequence[str],
+        plan: ModelPlan,
+        reader: Reader,
+        word_vectors: WordVectors | None,
     ) -> None:
         super().__init__()
         self.features = Vocabulary(features)
@@ -46,7 +50,8 @@ class FromScratch(Encoder):
         nn.init.normal_(self.embedding.weight, std=0.1)
         self.marks = zero_embedding(MARKS, plan.hidden)
         self.dropout = nn.Dropout(plan.dropout or 0.0)
-        self.lexicon = lexicon
+        self.word_vectors = word_vectors
+        self.register_load_state_dict_pre_hook(_rename_stored_weights)  # type: ignore[no-untyped-call]
         self.reader = reader
         self.width = reader.width
         self.learning_rate = reader.learning_rate
@@ -57,8 +62,8 @@ class FromScratch(Encoder):
         table = padded([[*map(self.features.number, features_of(word))] for word in seen])
         features = self._with_dropout(table[places])
         inputs = {"features": features, **word_inputs(passages), **self.reader.inputs(passages)}
-        if self.lexicon:
-            inputs |= {"pieces": self.lexicon.pieces(list(seen)), "words": places}
+        if self.word_vectors:
+            inputs |= {"pieces": self.word_vectors.pieces(list(seen)), "words": places}
         return inputs
 
     def _with_dropout(self, features: Tensor) -> Tensor:
@@ -74,9 +79,15 @@ class FromScratch(Encoder):
             features.flatten(0, 1), self.embedding.weight, mode="sum"
         )
         vectors = sums.view(*features.shape[:2], -1) + self.marks(inputs["marks"])
-        if self.lexicon:
+        if self.word_vectors:
             vectors = vectors + nn.functional.embedding(
-                inputs["words"], self.lexicon(inputs["pieces"])
+                inputs["words"], self.word_vectors(inputs["pieces"])
             )
         encoded: Encoded = self.reader(self.dropout(vectors), inputs)
         return encoded
+
+
+def _rename_stored_weights(_: nn.Module, weights: Tensors, prefix: str, *__: object) -> None:
+    """Format 1 may hold the word vectors under the name `lexicon`."""
+    for name in [name for name in weights if name.startswith(f"{prefix}lexicon.")]:
+        weights[name.replace("lexicon.", "word_vectors.", 1)] = weights.pop(name)

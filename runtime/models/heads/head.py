@@ -10,7 +10,7 @@ from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.tensors import Tensors
-from genc.runtime.models.words import Passage, Words
+from genc.runtime.text.words import Passage, Words
 
 Facts = dict[str, Any]
 

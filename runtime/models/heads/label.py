@@ -17,8 +17,8 @@ from genc.runtime.models.tensors import (
     log_probability,
     masked_mean,
 )
-from genc.runtime.models.words import Passage, Words
 from genc.runtime.tasks.task import label_text
+from genc.runtime.text.words import Passage, Words
 
 _MAX_ARGUMENTS = 4
 

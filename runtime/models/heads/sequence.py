@@ -12,7 +12,7 @@ from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.heads.decoder import END, NOT_COPIED, Decoder, Input, select, shifted
 from genc.runtime.models.heads.head import Facts, Head
-from genc.runtime.models.numbers import likeliest, numeral, survey_answers, with_placeholders
+from genc.runtime.models.numbers import likeliest, survey_answers, with_placeholders
 from genc.runtime.models.tensors import (
     Tensors,
     Vocabulary,
@@ -22,7 +22,8 @@ from genc.runtime.models.tensors import (
     log_probability,
     padded,
 )
-from genc.runtime.models.words import Passage, Words, split
+from genc.runtime.text.numerals import numeral
+from genc.runtime.text.words import Passage, Words, split
 
 _MAX_TOKENS = 20_000
 _EQUATION_BEAM = 8

@@ -21,9 +21,9 @@ from genc.runtime.models.tensors import (
     log_probability,
     padded,
 )
-from genc.runtime.models.words import Passage, Words
 from genc.runtime.tasks.tag import has_label
 from genc.runtime.tasks.task import label_text
+from genc.runtime.text.words import Passage, Words
 
 # The starting score of a slot under a label that it was never seen with.
 _UNSEEN_PAIR = -4.0

@@ -13,8 +13,8 @@ from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.heads.head import Facts, Head
 from genc.runtime.models.heads.sequence import SequenceHead
 from genc.runtime.models.tensors import IMPOSSIBLE, Tensors, Vocabulary, attend, distinct, padded
-from genc.runtime.models.words import Passage, Words
 from genc.runtime.tasks.tuples import Fields, Ranked, mentions, tuples_of
+from genc.runtime.text.words import Passage, Words
 
 _MAX_KNOWN = 500
 _MAX_SUBJECTS = 8

@@ -13,7 +13,7 @@ from genc.compiler.plans.task import TaskPlan
 from genc.runtime.models import build_model
 from genc.runtime.models.heads.chain import OUTSIDE, Chain, is_inside
 from genc.runtime.models.numbers import likeliest, survey_answers
-from genc.runtime.models.words import split
+from genc.runtime.text.words import split
 
 
 @given(st.text(), st.booleans())

@@ -10,7 +10,7 @@ from genc.runtime.hub import NETWORK_OPTIONS, NO_CODE, hub_errors, locate, trans
 _DEFAULT_LIMIT = 512
 
 
-class Checkpoint:
+class HubModel:
     """From the hub or a folder, as the plan names it; or as `describe` saved it, unweighted."""
 
     def __init__(self, plan: ModelPlan, saved: Path | None = None) -> None:

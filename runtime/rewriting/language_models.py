@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
+from genc.runtime.devices import best_device
 from genc.runtime.hub import NETWORK_OPTIONS, NO_CODE, hub_errors, transformers
-from genc.runtime.models.tensors import best_device
-from genc.runtime.neural.marks import BLANK
+from genc.runtime.rewriting.marks import BLANK
 
 _PARAPHRASES = 4
 _WORDS = 8

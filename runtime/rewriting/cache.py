@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from genc.dsl.diagnostics import error
 from genc.runtime.hub import locate
-from genc.runtime.neural.language_models import ACTIONS
+from genc.runtime.rewriting.language_models import ACTIONS
 
 _BATCH = 32
 _FILE = "neural-1.sqlite"  # The number changes with the prompts and the decoding.

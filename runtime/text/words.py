@@ -1,7 +1,7 @@
 """Text cut into words: the units that every encoder describes and every head refers to."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import accumulate
 
@@ -9,17 +9,14 @@ import regex
 from attrs import frozen
 
 from genc.compiler.example import Example
-from genc.runtime.tasks.equations import NUMBER
-from genc.runtime.tasks.tag import trimmed_spans
+
+NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
 
 # In scripts written without spaces, each character is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
 _WORD = regex.compile(rf"({NUMBER}|[\w--[{_UNSPACED}]]+|\S)", regex.VERSION1)
 _CHARACTER = regex.compile(r"(\S)")
 _STOPS = frozenset(".?!。？！")
-
-# The share of spans that may end inside a word before a tagger reads characters instead.
-_TOLERATED_MISFITS = 0.02
 
 
 @frozen
@@ -64,15 +61,6 @@ def split(text: str, characters: bool = False) -> Words:
     parts = (_CHARACTER if characters else _WORD).split(text)  # Gaps and words, in turn.
     edges = tuple(accumulate(map(len, parts)))
     return Words(text, tuple(parts[1::2]), edges[:-1:2], edges[1::2])
-
-
-def spans_split_words(examples: Iterable[Example]) -> bool:
-    fits = [
-        span.start in split(example.text).starts and span.end in split(example.text).ends
-        for example in examples
-        for span in trimmed_spans(example)
-    ]
-    return fits.count(False) > _TOLERATED_MISFITS * len(fits)
 
 
 MARKS = 16

@@ -10,10 +10,10 @@ from random import Random
 from attrs import frozen
 
 from genc.compiler.example import Example, Span
-from genc.runtime.models.numbers import numerals
-from genc.runtime.models.words import split
-from genc.runtime.neural.cache import suggestions
-from genc.runtime.neural.marks import BLANK, is_mark
+from genc.runtime.rewriting.cache import suggestions
+from genc.runtime.rewriting.marks import BLANK, is_mark
+from genc.runtime.text.numerals import numerals
+from genc.runtime.text.words import split
 
 _NEGATION = re.compile(r"\b(?:no|not|never|none|nothing|without|cannot)\b|n['’]t\b", re.IGNORECASE)
 _LETTERS = "XYZWVUTSRQPNMLKJHGFEDCB"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from genc.compiler.plans.model import ModelPlan
-from genc.runtime.models.checkpoint import Checkpoint
+from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.tensors import padded
 
 _MAX_PIECES = 8
@@ -15,11 +15,11 @@ _LENGTH = 4
 """Of each word's vector: long enough to outweigh what is learnt from a few examples."""
 
 
-class Lexicon(nn.Module):
-    def __init__(self, checkpoint: Checkpoint, plan: ModelPlan) -> None:
+class WordVectors(nn.Module):
+    def __init__(self, hub_model: HubModel, plan: ModelPlan) -> None:
         super().__init__()
-        self.checkpoint = checkpoint
-        table = checkpoint.network("AutoModel").get_input_embeddings().weight
+        self.hub_model = hub_model
+        table = hub_model.network("AutoModel").get_input_embeddings().weight
         self.table = nn.Parameter(table - table.mean(0), requires_grad=False)
         self.dropout = nn.Dropout(plan.dropout or 0.0)
         self.projection = nn.Linear(table.shape[1], plan.hidden, bias=False)
@@ -28,7 +28,7 @@ class Lexicon(nn.Module):
     def pieces(self, words: Sequence[str]) -> Tensor:
         if len(self._known) > _MAX_REMEMBERED:
             self._known.clear()
-        tokenizer = self.checkpoint.tokenizer.backend_tokenizer
+        tokenizer = self.hub_model.tokenizer.backend_tokenizer
         tokenizer.no_padding()
         for word in set(words) - self._known.keys():
             # Some tokenisers cut a word differently after a space.

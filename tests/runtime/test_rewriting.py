@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from genc.dsl.diagnostics import GencError
 from genc.dsl.source import Source
-from genc.runtime.neural import language_models
+from genc.runtime.rewriting import language_models
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import compile_text, link_program
 
@@ -23,7 +23,7 @@ WRITTEN = "Well, fly 2 of us from San Jose to Oslo thanks"
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         folder = tmp_path_factory.mktemp("cache")
-        patch.setattr("genc.runtime.neural.cache.user_cache_path", lambda name: folder)
+        patch.setattr("genc.runtime.rewriting.cache.user_cache_path", lambda name: folder)
         yield folder
 
 

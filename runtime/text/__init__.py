@@ -1,0 +1,1 @@
+"""Text as words, numbers and pieces. Nothing here imports torch or transformers."""
