@@ -1,15 +1,17 @@
 """Reading and writing users' files."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from genc.dsl import limits
-from genc.dsl.diagnostics import did_you_mean, error
+from genc.dsl.diagnostics import GencError, did_you_mean, error
 from genc.dsl.source import Location, Source
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
@@ -61,10 +63,12 @@ def specs_in(folder: Path) -> list[Path]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path to write to, which becomes `path` only if the block succeeds."""
-    if path.exists() and not path.is_file() and not path.is_dir():
+    if path.is_dir():
+        raise error("unwritable-file", f"cannot write `{path}`: it is a folder", fix="name a file")
+    if path.exists() and not path.is_file():
         yield path  # A pipe or a device, such as /dev/stdout, holds nothing to lose.
         return
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         yield temporary
@@ -72,7 +76,12 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.chmod(target.stat().st_mode)
         temporary.replace(target)
     except OSError as problem:
-        raise error("unwritable-file", f"cannot write `{path}`: {problem.strerror}") from None
+        raise unwritable(f"`{path}`", problem) from None
     finally:
-        if temporary.exists():
+        with suppress(OSError):
             temporary.unlink()
+
+
+def unwritable(what: str, problem: OSError) -> GencError:
+    fix = "free some space, or write to another disk" if problem.errno in NO_ROOM else None
+    return error("unwritable-file", f"cannot write {what}: {problem.strerror or problem}", fix=fix)

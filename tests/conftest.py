@@ -18,6 +18,12 @@ settings.register_profile(
 settings.load_profile("genc")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_state(tmp_path_factory):
+    """The record of written files stays out of the developer's home."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def seeded():
     """Each test starts from the same random state, whichever tests ran before it.

@@ -46,6 +46,8 @@ FORMATS = {
 class Imported:
     text: str
     warnings: tuple[Diagnostic, ...]
+    files: tuple[Path, ...]
+    """The grammar's file, and those that it includes."""
 
 
 def import_grammar(source: Source, read: Reader, format: str | None = None) -> Imported:
@@ -59,7 +61,7 @@ def import_grammar(source: Source, read: Reader, format: str | None = None) -> I
     repair(draft)
     title = f"# Imported from the {original.title} grammar {escape(Path(source.name).name)}."
     text = format_source(Source(f"{source.name} (converted)", f"{title}\n\n{write(draft)}"))
-    return Imported(text, tuple(draft.warnings))
+    return Imported(text, tuple(draft.warnings), draft.files)
 
 
 def _recognise(draft: Draft) -> Format:

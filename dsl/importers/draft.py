@@ -65,6 +65,10 @@ class Draft:
     def top(self) -> Location:
         return self.source.whole_line(1)
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(map(Path, [self.source.name, *self._files]))
+
     def read(self, path: Path, at: Location) -> Source:
         """The same object each time for the same file, however its path is spelt."""
         self._files.setdefault(os.path.normpath(self.source.name), self.source)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from genc.compiler.example import Traced
 from genc.compiler.tuned import write_tuned
 from genc.dsl.diagnostics import error
-from genc.runtime.files import replacing
 from genc.runtime.learning.ascent import Rewards
 from genc.runtime.learning.blackbox import SimulatorTuner, make_tuner
 from genc.runtime.learning.outcome import shares
+from genc.runtime.outputs import Output, files_of
 
 if TYPE_CHECKING:
     from genc.spec import Spec
@@ -48,9 +48,11 @@ class Tuner:
             for site in self._tuner.program.sites
         }
 
-    def save(self, path: str | Path) -> None:
-        """Write the spec with the learnt weights and seeds in it."""
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the spec with the learnt weights and seeds in it.
+
+        It never replaces the spec or its data. Only `force` replaces a file written by hand.
+        """
         path, tuner = Path(path), self._tuner
         text = write_tuned(self._spec.compiled, tuner.program, tuner.weights, path.parent)
-        with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+        Output(path, files_of(self._spec.compiled), force).write_text(text)

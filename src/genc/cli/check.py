@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,15 @@ def run(arguments: Namespace) -> int:
     found = [d for path in arguments.specs for d in _check(path, arguments.overrides)]
     found = list(dict.fromkeys(found))
     errors = sum(diagnostic.severity == "error" for diagnostic in found)
-    if arguments.format == "json":
-        print(json.dumps([_as_json(diagnostic) for diagnostic in found], indent=2))
-        return min(errors, 1)
+    with suppress(BrokenPipeError):  # The status is the verdict, whether or not all is read.
+        if arguments.format == "json":
+            print(json.dumps([_as_json(diagnostic) for diagnostic in found], indent=2))
+        else:
+            _show(found, errors)
+    return min(errors, 1)
+
+
+def _show(found: list[Diagnostic], errors: int) -> None:
     if found:
         from genc.cli.terminal import show_diagnostics
 
@@ -33,7 +40,6 @@ def run(arguments: Namespace) -> int:
     counts = {"error": errors, "warning": len(found) - errors}
     summary = ", ".join(f"{n} {word}{'s' * (n > 1)}" for word, n in counts.items() if n)
     print(summary or "no problems found", file=sys.stderr)
-    return min(errors, 1)
 
 
 def _check(path: Path, overrides: list[str]) -> list[Diagnostic]:

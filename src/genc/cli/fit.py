@@ -5,15 +5,14 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from genc.cli.options import add_rule, add_spec
+from genc.cli.options import add_output, add_rule, add_spec
 from genc.cli.terminal import plain, show_diagnostics, stderr
 from genc.compiler.support.values import brief
 from genc.compiler.tuned import write_tuned
-from genc.dsl.diagnostics import error
-from genc.runtime.files import replacing
 from genc.runtime.inference.corpus import read_corpus
 from genc.runtime.inference.fitting import Fit, fit
 from genc.runtime.inference.parser import Parser, reasons
+from genc.runtime.outputs import Output, files_of
 from genc.runtime.specs import link_program, load_spec
 
 _MOST_SHOWN = 5
@@ -22,7 +21,7 @@ _MOST_SHOWN = 5
 def add_arguments(parser: ArgumentParser) -> None:
     add_spec(parser)
     parser.add_argument("corpus", type=Path, metavar="CORPUS", help="a .txt file or a data file")
-    parser.add_argument("-o", dest="out", type=Path, metavar="OUT.gen", help="default: stdout")
+    add_output(parser, "OUT.gen")
     parser.add_argument(
         "--smoothing",
         type=_amount,
@@ -36,14 +35,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     compiled, out = load_spec(arguments.spec, arguments.overrides), arguments.out
     texts = read_corpus(arguments.corpus, compiled.plan.task)
-    if out and out.exists() and out.samefile(arguments.corpus):
-        raise error("would-overwrite", f"`{out}` is the corpus", fix="write `-o fitted.gen`")
     parser = Parser(link_program(compiled, arguments.rule))
+    output = out and Output(out, [arguments.corpus, *files_of(compiled)], arguments.force)
     fitted = fit(parser, texts, arguments.smoothing)
     text = write_tuned(compiled, parser.program, fitted.weights, out.parent if out else Path())
-    if out:
-        with replacing(out) as temporary:
-            temporary.write_text(text, "utf-8")
+    if output:
+        output.write_text(text)
     else:
         sys.stdout.buffer.write(text.encode())
     show_diagnostics(reasons(parser.opaque, as_warnings=True))

@@ -1,5 +1,6 @@
 """`genc lsp`: the language server, on standard input and output."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from genc.runtime.extras import require
@@ -13,5 +14,7 @@ def run(arguments: Namespace) -> int:
     require("pygls", "lsp")
     from genc.lsp.server import server
 
-    server.start_io()
-    return 0
+    # pygls closes the stream that it is given, and `main` still flushes standard output.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as out:
+        server.start_io(stdout=out)
+    return server.status

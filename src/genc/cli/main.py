@@ -2,12 +2,16 @@
 
 import gc
 import os
+import re
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
-from genc.dsl.diagnostics import GencError
+from genc.cli import streams
+from genc.dsl.diagnostics import GencError, error
+from genc.runtime.files import NO_ROOM, unwritable
 
 COMMANDS = {
     "run": "train on real and generated text, and compare the arms",
@@ -26,31 +30,55 @@ COMMANDS = {
     "data": "list and fetch public benchmarks",
 }
 MISTAKE, BUG, INTERRUPTED = 1, 70, 130
+_RUST_OS_ERROR = re.compile(r"\(os error (\d+)\)")
+"""safetensors and tokenizers raise errors of their own, which end like this."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)  # Loading a spec makes many objects and next to no garbage.
+    streams.prepare()
     try:
         status = _dispatch(sys.argv[1:] if argv is None else argv)
-        sys.stdout.flush()
-    except GencError as problem:
-        from genc.cli.terminal import show_error
-
-        show_error(problem)
-        return MISTAKE
-    except BrokenPipeError:
-        # Python flushes stdout once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+    except BrokenPipeError:  # The reader has all that it wants, as `head` does.
         return 0
     except KeyboardInterrupt:
         return INTERRUPTED
-    except Exception:
-        import traceback
-
-        traceback.print_exc()
-        print("This is a bug in genc. Please report it, with your spec.", file=sys.stderr)
-        return BUG
+    except Exception as problem:
+        return _report(problem)
+    finally:
+        streams.finish()
     return status
+
+
+def _report(problem: Exception) -> int:
+    mistake = problem if isinstance(problem, GencError) else _system_error(problem)
+    with suppress(OSError):  # Standard error may be on the full disk too.
+        if mistake:
+            from genc.cli.terminal import show_error
+
+            show_error(mistake)
+        else:
+            import traceback
+
+            traceback.print_exception(problem)
+            print("This is a bug in genc. Please report it, with your spec.", file=sys.stderr)
+    return MISTAKE if mistake else BUG
+
+
+def _system_error(problem: Exception) -> GencError | None:
+    """What the operating system refused, such as a write to a full disk, is no bug."""
+    number = problem.errno if isinstance(problem, OSError) else None
+    if found := _RUST_OS_ERROR.search(str(problem)):
+        number = int(found[1])
+    if number is None:
+        return None
+    name = getattr(problem, "filename", None)
+    cause = getattr(problem, "strerror", None) or os.strerror(number)
+    if number in NO_ROOM:
+        return unwritable(f"`{name}`" if name else "the output", OSError(number, cause))
+    return error("system-error", f"cannot use `{name}`: {cause}" if name else cause)
 
 
 def _dispatch(argv: Sequence[str]) -> int:

@@ -31,6 +31,14 @@ def add_rule(parser: ArgumentParser) -> None:
     parser.add_argument("--rule", default="start", metavar="R", help="default: start")
 
 
+def add_output(parser: ArgumentParser, metavar: str) -> None:
+    """`arguments.out` and `arguments.force`, for an `Output`"""
+    parser.add_argument("-o", "--out", type=Path, metavar=metavar, help="default: standard output")
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file that genc did not write"
+    )
+
+
 def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=["text", "json"], default="text")
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from pathlib import Path
 from typing import BinaryIO
 
-from genc.cli.options import add_spec, add_stream, count, positive
+from genc.cli.options import add_output, add_spec, add_stream, count, positive
 from genc.compiler.example import Example
+from genc.compiler.pipeline import Compiled
 from genc.runtime.data.writing import FORMATS, write_examples
-from genc.runtime.files import replacing
+from genc.runtime.outputs import Output, files_of
 from genc.runtime.sampling.stream import Stream, distinct, open_stream
 from genc.runtime.specs import load_spec
 
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-n", type=count, default=10, metavar="N", help="how many (default: 10)")
     parser.add_argument("--unique", action="store_true", help="never repeat a text")
     parser.add_argument("--format", choices=FORMATS, help="default: by FILE's suffix, else jsonl")
-    parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="default: standard output")
+    add_output(parser, "FILE")
     parser.add_argument("--jobs", type=positive, default=1, metavar="N", help="worker processes")
 
 
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> int:
         return 0
     suffix = arguments.out.suffix.lower() if arguments.out else ""
     format = arguments.format or _BY_SUFFIX.get(suffix, "jsonl")
-    with _output(arguments.out) as out:
+    with _opened(arguments, compiled) as out:
         if arguments.jobs > 1 and format in _LINE_BY_LINE and not arguments.unique:
             from genc.runtime.sampling.workers import draw_in_parallel
 
@@ -78,9 +78,10 @@ def _encoded(format: str, block: Sequence[Example]) -> bytes:
 
 
 @contextmanager
-def _output(path: Path | None) -> Iterator[BinaryIO]:
-    if not path:
+def _opened(arguments: Namespace, compiled: Compiled) -> Iterator[BinaryIO]:
+    if not arguments.out:
         yield sys.stdout.buffer
         return
-    with replacing(path) as draft, draft.open("wb") as out:
+    output = Output(arguments.out, files_of(compiled), arguments.force)
+    with output.replacing() as draft, draft.open("wb") as out:
         yield out

@@ -6,11 +6,20 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from genc.cli.streams import discard
 from genc.dsl.diagnostics import Diagnostic, GencError
 from genc.dsl.source import Location
 
-stdout = Console(highlight=False)
-stderr = Console(highlight=False, stderr=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody reads on, but the command still finishes its work and gives its own status."""
+        self.quiet = True
+        discard(self.file)
+
+
+stdout = _Console(highlight=False)
+stderr = _Console(highlight=False, stderr=True)
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow"}
 _GUTTER = "bold blue"

@@ -27,6 +27,8 @@ Cursor = types.DefinitionParams | types.HoverParams | types.ReferenceParams | ty
 
 class Server(LanguageServer):
     edits = 0
+    is_shut_down = False
+    status = 0
 
     @property
     def documents(self) -> Documents:
@@ -44,6 +46,17 @@ class Server(LanguageServer):
 
 # Whole texts, because pygls applies partial edits by Python's idea of a line, not the protocol's.
 server = Server("genc", version("genc-lang"), types.TextDocumentSyncKind.Full)
+
+
+@server.feature(types.SHUTDOWN)
+def shutdown(ls: Server, _: object) -> None:
+    ls.is_shut_down = True
+
+
+@server.feature(types.EXIT)
+def leave(ls: Server, _: object) -> None:
+    """The protocol asks for status 1 unless `shutdown` came first."""
+    ls.status = 0 if ls.is_shut_down else 1
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
