@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from genc.compiler.example import Example
 from genc.compiler.sites import Site, Weights
 from genc.runtime.experiment.report import Coordinate, Option, Tuning
-from genc.runtime.learning.outcome import Outcome, shares
+from genc.runtime.learning.outcome import Outcome
 from genc.runtime.sampling.sampler import Sampler
+from genc.runtime.tuning.shares import shares
 
 _OPTIONS, _HISTORIES, _SAMPLES = 100, 8, 12
 _LEAST_MOVE = 0.005

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from genc.compiler.example import Example
 from genc.runtime.learning.learner import Learner
-from genc.runtime.learning.optimizers import divisor
+from genc.runtime.tuning.optimizers import divisor
 
 DAMPING = 0.1
 """Added to the preconditioner's divisors, as a share of their mean: some are still zero."""

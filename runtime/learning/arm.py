@@ -14,7 +14,6 @@ from genc.compiler.plans.plan import Plan
 from genc.compiler.plans.training import ARMS, Method, TrainPlan
 from genc.runtime.data.splits import Splits, task_of
 from genc.runtime.learning.audit import Audit, require_fit
-from genc.runtime.learning.blackbox import make_tuner
 from genc.runtime.learning.fallback import is_in_doubt, overtakes
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.loop import Training
@@ -23,6 +22,7 @@ from genc.runtime.learning.rules import RULES, Rule, Setting
 from genc.runtime.learning.selection import Selection
 from genc.runtime.learning.session import Session
 from genc.runtime.models import build_model
+from genc.runtime.tuning.blackbox import make_tuner
 
 __all__ = ["ARMS", "train_arm"]
 

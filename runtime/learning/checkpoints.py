@@ -1,15 +1,13 @@
 """Training state on disk: MessagePack with safetensors inside, so that loading runs no code."""
 
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 from msgspec import msgpack
 from torch import Tensor
 
 from genc.runtime.files import replacing
-
-State = dict[str, Any]
+from genc.runtime.tuning.state import State
 
 
 def save_state(state: State, path: Path) -> None:

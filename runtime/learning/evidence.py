@@ -11,10 +11,10 @@ from torch.nn.functional import one_hot
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.data.splits import stratum
-from genc.runtime.learning.checkpoints import State
-from genc.runtime.learning.traces import indices
-from genc.runtime.learning.tuner import Tuner
 from genc.runtime.sampling.sampler import SamplingError
+from genc.runtime.tuning.state import State
+from genc.runtime.tuning.traces import indices
+from genc.runtime.tuning.tuner import Tuner
 
 THRESHOLD = 2.0
 """Standard errors that a gradient must exceed to move anything."""

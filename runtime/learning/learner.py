@@ -9,10 +9,10 @@ from torch import Tensor
 from genc.compiler.example import Example
 from genc.compiler.plans.training import TrainPlan
 from genc.dsl.diagnostics import GencError, error
-from genc.runtime.learning.checkpoints import State
-from genc.runtime.learning.optimizers import make_optimizer
 from genc.runtime.models import Model, best_device
 from genc.runtime.models.model import by_length
+from genc.runtime.tuning.optimizers import make_optimizer
+from genc.runtime.tuning.state import State
 
 MAX_GRADIENT_NORM = 5.0
 CHARACTERS_AT_ONCE = 6_000

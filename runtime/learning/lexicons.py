@@ -11,9 +11,9 @@ from torch import Tensor
 
 from genc.compiler.example import Example
 from genc.compiler.sites import Site
-from genc.runtime.learning.traces import indices
-from genc.runtime.learning.tuner import Tuner
 from genc.runtime.text.words import split
+from genc.runtime.tuning.traces import indices
+from genc.runtime.tuning.tuner import Tuner
 
 LONG = 100
 """Sites with fewer options are learnt option by option."""

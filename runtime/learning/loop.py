@@ -11,11 +11,11 @@ from attrs import frozen
 from genc.compiler.example import Example
 from genc.compiler.plans.training import TrainPlan
 from genc.runtime.learning.audit import Audit
-from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.epochs import Epochs
 from genc.runtime.learning.outcome import Point
 from genc.runtime.learning.rules import Rule
 from genc.runtime.learning.selection import Selection
+from genc.runtime.tuning.state import State
 
 LEGS = 12
 """Training pauses this often, to score dev and to let the caller report and save."""

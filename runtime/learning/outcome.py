@@ -8,6 +8,7 @@ from attrs import frozen
 
 from genc.compiler.example import Example
 from genc.compiler.sites import Site, Weights
+from genc.runtime.tuning.shares import shares
 
 if TYPE_CHECKING:
     from genc.compiler.program import Program
@@ -80,13 +81,6 @@ class Outcome:
     leaked: int
     """How many of the generated examples trained on had the text of a test example."""
     seconds: float
-
-
-def shares(site: Site, weights: Weights) -> list[float]:
-    """Each option's share of the site's weight, before guards, computed weights and seeds."""
-    odds = weights.odds[site.slice]
-    total = sum(odds) or 1.0
-    return [odd / total for odd in odds]
 
 
 def largest_moves(sites: Sequence[Site], written: Weights, now: Weights, count: int) -> list[Move]:

@@ -10,9 +10,9 @@ from torch import Tensor
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.learning.evidence import Evidence, Steering, advantages_of
-from genc.runtime.learning.tuner import Tuner
 from genc.runtime.learning.understudy import Understudy
 from genc.runtime.sampling.sampler import Sampler, SamplingError
+from genc.runtime.tuning.tuner import Tuner
 
 ROUNDS = 24
 EXPLORING_ROUNDS = 10

@@ -6,9 +6,9 @@ from math import sqrt
 from torch import Tensor
 
 from genc.compiler.example import Example
-from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.learner import Learner
 from genc.runtime.tasks import Task
+from genc.runtime.tuning.state import State
 
 
 class Selection:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from genc.compiler.example import Traced
 from genc.compiler.tuned import write_tuned
 from genc.dsl.diagnostics import error
-from genc.runtime.learning.ascent import Rewards
-from genc.runtime.learning.blackbox import SimulatorTuner, make_tuner
-from genc.runtime.learning.outcome import shares
 from genc.runtime.outputs import Output, files_of
+from genc.runtime.tuning.ascent import Rewards
+from genc.runtime.tuning.blackbox import SimulatorTuner, make_tuner
+from genc.runtime.tuning.shares import shares
 
 if TYPE_CHECKING:
     from genc.spec import Spec

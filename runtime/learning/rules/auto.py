@@ -8,13 +8,13 @@ from torch import Tensor
 from genc.compiler.example import Traced
 from genc.runtime.learning.alignment import alignments
 from genc.runtime.learning.audit import require_fit
-from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.evidence import Evidence, Steering, advantages_of
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.lexicons import focus_lexicons
 from genc.runtime.learning.picking import pick_unlearnt
 from genc.runtime.learning.rehearsal import rehearse
 from genc.runtime.learning.rules.rule import Rule, Setting
+from genc.runtime.tuning.state import State
 
 PERIOD = 8
 """Steps between two measurements of alignment."""

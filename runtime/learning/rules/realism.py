@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from genc.compiler.example import Example, Traced
-from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.epochs import Epochs
 from genc.runtime.learning.learner import Learner
 from genc.runtime.learning.rules.rule import Rule, Setting
 from genc.runtime.text.words import split
+from genc.runtime.tuning.state import State
 
 BUCKETS = 2**14
 

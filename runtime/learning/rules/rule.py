@@ -8,9 +8,9 @@ from torch import Tensor
 
 from genc.compiler.example import Example, Traced
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.learning.checkpoints import State
 from genc.runtime.learning.learner import Learner
-from genc.runtime.learning.tuner import Tuner
+from genc.runtime.tuning.state import State
+from genc.runtime.tuning.tuner import Tuner
 
 
 @frozen

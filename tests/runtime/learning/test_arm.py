@@ -13,8 +13,8 @@ from genc.runtime.learning import rehearsal, session
 from genc.runtime.learning.alignment import DAMPING, alignments
 from genc.runtime.learning.arm import train_arm
 from genc.runtime.learning.learner import Learner
-from genc.runtime.learning.outcome import shares
 from genc.runtime.learning.rules import RULES
+from genc.runtime.tuning.shares import shares
 
 SPEC = """
 start = [3] review("good", "bad") | review("bad", "good")

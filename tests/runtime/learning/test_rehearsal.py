@@ -11,8 +11,8 @@ from genc.compiler.plans.task import TaskPlan
 from genc.runtime.data.splits import load_splits
 from genc.runtime.learning.cues import MAX_PAIRS, cued_answers
 from genc.runtime.learning.rules import RULES, Setting
-from genc.runtime.learning.tuner import Tuner
 from genc.runtime.learning.understudy import DOUBT, Understudy
+from genc.runtime.tuning.tuner import Tuner
 
 FLAWED = Path(__file__).parents[3] / "bench" / "flawed"
 

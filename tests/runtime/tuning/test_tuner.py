@@ -7,8 +7,8 @@ import torch
 
 import genc
 from genc.compiler.plans.training import TunePlan
-from genc.runtime.learning.blackbox import make_tuner
-from genc.runtime.learning.tuner import Tuner
+from genc.runtime.tuning.blackbox import make_tuner
+from genc.runtime.tuning.tuner import Tuner
 
 COIN = 'start = "heads" | "tails"\n'
 

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from genc.compiler.plans.training import TunePlan
 from genc.dsl.diagnostics import error
-from genc.runtime.learning.checkpoints import State
-from genc.runtime.learning.optimizers import make_optimizer
+from genc.runtime.tuning.optimizers import make_optimizer
+from genc.runtime.tuning.state import State
 
 Rewards = Sequence[float] | Tensor
 

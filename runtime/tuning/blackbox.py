@@ -11,8 +11,8 @@ from genc.compiler.example import Traced
 from genc.compiler.plans.training import TunePlan
 from genc.compiler.program import Program
 from genc.dsl.diagnostics import error
-from genc.runtime.learning.ascent import Ascent, Rewards, checked_rewards
-from genc.runtime.learning.tuner import Tuner
+from genc.runtime.tuning.ascent import Ascent, Rewards, checked_rewards
+from genc.runtime.tuning.tuner import Tuner
 
 Output = TypeVar("Output")
 

@@ -11,8 +11,8 @@ from support.grammars import grammars
 from torch.distributions import Categorical, MultivariateNormal
 
 import genc
-from genc.runtime.learning.parameters import Parameters
 from genc.runtime.sampling.sampler import Sampler
+from genc.runtime.tuning.parameters import Parameters
 
 DRAWS = 2000
 

@@ -9,9 +9,9 @@ from torch.nn.functional import pad
 from genc.compiler.example import Traced
 from genc.compiler.program import Program
 from genc.compiler.sites import Weights
-from genc.runtime.learning.choices import Choices
-from genc.runtime.learning.gaussians import Gaussians
-from genc.runtime.learning.traces import indices, reals, regroup
+from genc.runtime.tuning.choices import Choices
+from genc.runtime.tuning.gaussians import Gaussians
+from genc.runtime.tuning.traces import indices, reals, regroup
 
 
 class Parameters:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from genc.compiler.sites import Gaussian, Seed
-from genc.runtime.learning.traces import reals
+from genc.runtime.tuning.traces import reals
 
 
 class Gaussians:

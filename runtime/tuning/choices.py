@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from genc.compiler.sites import Matrix, Site, Weights
-from genc.runtime.learning.traces import Steps, indices, reals
+from genc.runtime.tuning.traces import Steps, indices, reals
 
 
 class Choices:

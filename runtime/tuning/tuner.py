@@ -9,10 +9,10 @@ from genc.compiler.example import Traced
 from genc.compiler.plans.training import TunePlan
 from genc.compiler.program import Program
 from genc.compiler.sites import Weights
-from genc.runtime.learning.ascent import Ascent, Rewards, checked_rewards
-from genc.runtime.learning.checkpoints import State
-from genc.runtime.learning.parameters import Parameters
 from genc.runtime.sampling.sampler import Sampler, SamplingError
+from genc.runtime.tuning.ascent import Ascent, Rewards, checked_rewards
+from genc.runtime.tuning.parameters import Parameters
+from genc.runtime.tuning.state import State
 
 LIMIT = 20.0
 """No coordinate of γ goes further, so no option's odds round to zero or overflow."""

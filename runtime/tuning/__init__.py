@@ -1,0 +1,1 @@
+"""The generator's side of learning: its parameters, and what moves them."""
