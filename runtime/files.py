@@ -34,7 +34,10 @@ def read_bytes(path: Path, at: Location | None = None) -> bytes:
 
 def read_source(path: Path, at: Location | None = None) -> Source:
     """A UTF-8 file's text, without a byte-order mark and with `\\n` for every line end."""
-    data = read_bytes(path, at)
+    return decoded(path, read_bytes(path, at))
+
+
+def decoded(path: Path, data: bytes) -> Source:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as problem:

@@ -124,6 +124,5 @@ def defined_twice(unit: Unit, at: Location, first: Location) -> GencError:
 
 
 def warn_of_synonyms(draft: Draft, at: Location) -> None:
-    if all(warning.code != "import-synonym" for warning in draft.warnings):
-        message = "a span has a label but no value, so the standard values of slots are left out"
-        draft.warn("import-synonym", message, at)
+    message = "a span has a label but no value, so the standard values of slots are left out"
+    draft.warn_once("import-synonym", message, at)

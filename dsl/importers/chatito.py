@@ -89,7 +89,11 @@ class _Chatito:
         unit = Unit(**cursor.expect(_NAME, "a name in square brackets").groupdict(""))
         is_optional = cursor.expect(r"\??\]", "`]`")[0] == "?]"
         item = self._item(unit, cursor.since(start))
-        return model.maybe(item) if is_optional else item
+        if not is_optional:
+            return item
+        # To Chatito, leaving it out is one more of the definition's sentences.
+        count = len(self._blocks[unit].lines) if unit in self._blocks else 1
+        return Choice((Option(item, count), Option(model.NOTHING)))
 
     def _item(self, unit: Unit, at: Location) -> Item:
         if unit in self._blocks:

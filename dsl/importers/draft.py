@@ -80,6 +80,10 @@ class Draft:
     def warn(self, code: str, message: str, at: Location, fix: str | None = None) -> None:
         self.warnings.append(Diagnostic(code, message, at, fix, severity="warning"))
 
+    def warn_once(self, code: str, message: str, at: Location, fix: str | None = None) -> None:
+        if all(warning.code != code for warning in self.warnings):
+            self.warn(code, message, at, fix)
+
     def helper(self, name: str, definition: str) -> str:
         """Adds a definition whose source has `NAME` for its own name, and gives that name."""
         name = self.names.of(name, "helper")

@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import define, evolve, field
 
 from genc.dsl.diagnostics import GencError, error
-from genc.dsl.importers import model
+from genc.dsl.importers import model, rhasspy
 from genc.dsl.importers.cursor import NESTING, Cursor, too_nested
 from genc.dsl.importers.draft import Draft, not_defined
 from genc.dsl.importers.model import NOTHING, Choice, Item, Option, Ref, Rule, Text
@@ -17,6 +17,15 @@ from genc.dsl.source import Location, Source
 _SPECIAL: dict[str, Item] = {"NULL": NOTHING, "VOID": Choice(())}
 _RULE_NAME = r"<([^<>\s]+)>"
 _SUFFIXES = (".gram", ".jsgf", ".jsg")
+_HEADER = re.compile(rb"\s*#JSGF[ \t]+[^\s;]+[ \t]+([\w.:-]+)")
+_JAVA_ENCODINGS = {"JIS": "iso2022_jp"}
+"""Java's names that Python lacks."""
+
+
+def declared_encoding(data: bytes) -> str | None:
+    """The encoding that a header such as `#JSGF V1.0 ISO8859-1 de;` names."""
+    name = found[1].decode() if (found := _HEADER.match(data)) else None
+    return name and _JAVA_ENCODINGS.get(name.upper(), name)
 
 
 @define(eq=False)
@@ -24,6 +33,7 @@ class _Grammar:
     """One file. Its references hold their names as written."""
 
     cursor: Cursor
+    draft: Draft
     name: str = ""
     imports: list[Ref] = field(factory=list)
     rules: dict[str, Rule] = field(factory=dict)
@@ -72,6 +82,9 @@ class _Grammar:
         return Option(model.words(items), float(weight[1]) if weight else 1)
 
     def _primary(self) -> Item | None:
+        self._skip()
+        if spoken := rhasspy.take_word(self.cursor, self.draft):
+            return spoken
         if word := self._take(r'[^\s;=|*+<>()\[\]{}"/](?:[^\s;=|*+<>()\[\]{}/]|/(?![/*]))*'):
             return Text(word[0])
         if quoted := self._take(r'"((?:\\.|[^"\\])*)"'):
@@ -91,13 +104,15 @@ class _Grammar:
 
     def _with_suffixes(self, item: Item) -> Item:
         for _ in range(NESTING):
+            rhasspy.skip_meaning(self.cursor, self.draft)
             if not (suffix := self._take(r"[*+]|\{((?:\\.|[^}\\])*)\}")):
                 return item
             if suffix[1] is None:
                 item = self._one_or_more(item, self.cursor.since(suffix.start()))
                 item = model.maybe(item) if suffix[0] == "*" else item
             elif label := " ".join(_unescaped(suffix[1]).split()):
-                item = model.Span(item, label)
+                label = rhasspy.tag_name(label, self.cursor.since(suffix.start()), self.draft)
+                item = item if item == NOTHING else model.Span(item, label)
         raise too_nested(self.cursor.since(self.cursor.position - 1))
 
     def _one_or_more(self, item: Item, at: Location) -> Ref:
@@ -151,7 +166,9 @@ class _Linker:
 
     def _parsed(self, source: Source) -> _Grammar:
         if source not in self._by_source:
-            grammar = self._by_source[source] = _Grammar(Cursor(source, 0, len(source.text)))
+            grammar = self._by_source[source] = _Grammar(
+                Cursor(source, 0, len(source.text)), self.draft
+            )
             self._grammars.append(grammar)
             grammar.read()
         return self._by_source[source]

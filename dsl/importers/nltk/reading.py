@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from genc.dsl.diagnostics import error
 from genc.dsl.importers.cursor import Cursor, unsupported
@@ -46,6 +46,7 @@ class Production:
     left: Category
     right: tuple[Category | Text, ...]
     weight: float
+    is_weighted: bool
     comments: tuple[str, ...]
 
     @property
@@ -68,10 +69,21 @@ _FEATURES = re.compile(rf"^[^#'\"\n]*\w\[(?!{_WEIGHT[2:]})", re.M)
 def read_productions(draft: Draft) -> tuple[Category, list[Production]]:
     source = draft.source
     reader = _Reader(Cursor(source, 0, len(source.text)), bool(_FEATURES.search(source.text)))
-    productions = list(reader.productions())
+    productions = list(_weighed(draft, list(reader.productions())))
     if not productions:
         raise error("import-empty", "this grammar has no production", draft.top)
     return reader.start or productions[0].left, productions
+
+
+def _weighed(draft: Draft, productions: list[Production]) -> Iterator[Production]:
+    """Beside productions that have a probability, NLTK gives 0 to one that has none."""
+    weighted = {each.left.name for each in productions if each.is_weighted}
+    for each in productions:
+        is_lost = each.left.name in weighted and not each.is_weighted
+        if is_lost:
+            message = f"an alternative of `{each.left.name}` has no probability, so it is left out"
+            draft.warn("import-no-weight", message, each.left.at, "give it one, as in `[0.1]`")
+        yield evolve(each, weight=0) if is_lost else each
 
 
 @define
@@ -99,9 +111,10 @@ class _Reader:
         self._comments.clear()
         self._expect("->", "`->`", "end a line with `\\` to continue it on the next")
         while True:
-            right = tuple(iter(self._symbol, None))
-            weight = self._take(_WEIGHT)
-            yield Production(left, right, float(weight[1]) if weight else 1, comments)
+            right, weight = tuple(iter(self._symbol, None)), None
+            while found := self._take(_WEIGHT):  # It may stand anywhere, and the last one counts.
+                right, weight = (*right, *iter(self._symbol, None)), found
+            yield Production(left, right, float(weight[1]) if weight else 1, bool(weight), comments)
             if not self._take(r"\|"):
                 return
 

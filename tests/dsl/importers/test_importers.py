@@ -149,6 +149,38 @@ def test_jsgf(text, expected):
     assert sentences("gram", text) == set(expected.split("|"))
 
 
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("(dim:1 | bright:0.5!float){level}", "[dim](level)|[bright](level)"),
+        ("the (back door):door_2 now", "the back door now"),
+        ("[the:] den:(living room) :added", "den|the den"),
+        ("(on){state:1} (ten){n!int} two!int (:){domain:light}", "[on](state) [ten](n) two"),
+        ("(2..6,2){n}", "[2](n)|[4](n)|[6](n)"),
+    ],
+)
+def test_rhasspy_keeps_what_is_spoken_and_warns(rule, expected):
+    assert sentences("gram", f"public <a> = {rule};") == set(expected.split("|"))
+    assert len(convert("gram", f"public <a> = {rule};").warnings) == 1
+
+
+def test_colons_of_standard_jsgf_stay():
+    imported = convert("gram", 'public <a> = at 10:30 "to:" hey! $5 x {out = "a:b"};')
+    assert marked(draw(imported)[0]) == 'at 10:30 to: hey! $5 [x](out = "a:b")'
+    assert not imported.warnings
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "code"),
+    [
+        ("gram", "public <a> = play $films;", "import-slot-list"),
+        ("pcfg", "S -> 'a' [1.0] | 'b'", "import-no-weight"),
+    ],
+)
+def test_what_is_missing_gets_a_warning(suffix, text, code):
+    assert [warning.code for warning in convert(suffix, text).warnings] == [code]
+
+
 def test_jsgf_repeats_have_no_bound():
     made = sentences("gram", "public <a> = x* (y z)+;")
     assert all(re.fullmatch("(x )*y z( y z)*", text) for text in made)
@@ -180,6 +212,11 @@ def test_included_files_are_read_once_from_beside_their_includer():
         ("chatito", "%[i]\n    *[2] a\n    ~[x]\n~[x]\n    b\n    c\n    d", 0.4),
         ("chatito", "%[i]('distribution': 'even')\n    a\n    ~[x]\n~[x]\n    b\n    c", 0.5),
         ("chatito", "%[i]('training': '10')\n    a\n%[j]('training': '40')\n    b", 0.2),
+        ("chatito", "%[i]\n    a ~[b?]", 0.5),
+        ("chatito", "%[i]\n    a @[x?]\n@[x]\n    *[9] b\n    c\n    d\n    e", 0.2),
+        ("chatito", "%[i]\n    a ~[x?]\n~[x]\n    ~[y]\n~[y]\n    b\n    c\n    d", 0.5),
+        ("pcfg", "S -> [0.2] 'a' | 'b' [0.1] 'c' [0.8]", 0.2),
+        ("pcfg", "S -> 'a' [1.0] | 'b'\nS -> 'c'", 1),
         ("chatette", "%[i]\n a[b?/10]", 0.9),
         ("chatette", "%[i](1)\n a\n%[j](train: 3)\n b", 0.25),
         ("pcfg", "S -> 'a' [0.15] | 'b' [.85]", 0.15),
