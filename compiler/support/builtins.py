@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -33,6 +33,10 @@ BUILTINS: dict[str, Callable[..., Any]] = {
 }
 WORDED = frozenset({"text", "pieces"})
 """These also get the text and spans of an argument that is a bound name."""
+
+# A Han or kana character keeps its voicing mark or variation selector.
+_WORD = re.compile(rf"(?:{spacing.WORD.pattern})[\u3099\u309a\ufe00-\ufe0f\U000e0100-\U000e01ef]*")
+_LETTERS = r"\p{L}(?:[\p{L}\p{M}\u200c\u200d]|['’-](?=\p{L}))*+"
 
 
 def builtin(function: F) -> F:
@@ -122,14 +126,45 @@ def _pieces(x: Any, wording: Wording | None = None, /) -> list[dict[str, str | N
         spans = [(span.start, span.end, span.label) for span in (wording[1] if wording else ())]
     pieces: list[dict[str, str | None]] = []
     position = 0
-    for start, end, label in [*spans, (len(text), len(text), None)]:
-        if start >= position:  # A span inside another is part of that one's piece.
-            words = spacing.WORD.findall(text, position, start)
-            pieces += [{"text": word, "label": None} for word in words]
-            pieces.append({"text": text[start:end], "label": label})
-            position = end
+    for start, end, label in _stretches(text, spans):
+        pieces.append({"text": text[start:end], "label": label, "before": text[position:start]})
+        position = end
     reserve_list(len(pieces))
-    return pieces[:-1]
+    return pieces
+
+
+def _stretches(
+    text: str, spans: list[tuple[int, int, str]]
+) -> Iterator[tuple[int, int, str | None]]:
+    """Spans without white space at their ends, and the words between them."""
+    position = 0
+    for start, end, label in spans:
+        value = text[start:end].lstrip()
+        start, end = end - len(value), end - len(value) + len(value.rstrip())
+        if position <= start < end:  # A span inside another is part of that one's piece.
+            yield from ((*word.span(), None) for word in _WORD.finditer(text, position, start))
+            yield start, end, label
+            position = end
+    yield from ((*word.span(), None) for word in _WORD.finditer(text, position))
+
+
+@builtin
+def _letters(s: Any) -> list[str]:
+    text = measured(show(s))
+    return measured(list(text) if text.isascii() else _unicode_pattern(r"\X").findall(text))
+
+
+@builtin
+def _is_word(s: Any) -> bool:
+    text = measured(show(s))
+    return text.isalpha() or _unicode_pattern(_LETTERS).fullmatch(text) is not None
+
+
+@lru_cache
+def _unicode_pattern(pattern: str) -> Any:
+    import regex  # Most grammars start without it.
+
+    return regex.compile(pattern)
 
 
 @builtin

@@ -1,6 +1,8 @@
 import re
+from itertools import accumulate
 
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,7 +11,7 @@ from genc.compiler.example import Example, Span
 from genc.compiler.support.spans import join_spanned
 from genc.runtime.sampling.sampler import Sampler
 
-SENTENCE = 'sentence = "Please fly to" "New York"@city "with" "Ann"@person "today" -> "Fly"'
+SENTENCE = 'sentence = "Please do fly to" "New York"@city "with" "Ann"@person "today" -> "Fly"'
 WORDS = st.sampled_from(["book", "a", "Table", "for", "2", "not", ",", "(", "'s", "über", "東京"])
 PIECES = st.tuples(st.lists(WORDS, min_size=1, max_size=3), st.sampled_from([None, "x", "y"]))
 
@@ -67,7 +69,7 @@ def test_a_substitute_is_a_real_value_of_the_same_label(real):
 
 @pytest.mark.parametrize("rule", ["dropout", "swap", "typos", "casing"])
 def test_a_rule_changes_generated_text_unless_its_rate_is_zero(rule):
-    written = "Please fly to New York with Ann today"
+    written = "Please do fly to New York with Ann today"
     assert {e.text for e in draw(f"{rule}(sentence, rate=0)")} == {written}
     changed = draw(f"{rule}(sentence)")
     assert len({e.text for e in changed}) > 2
@@ -76,7 +78,7 @@ def test_a_rule_changes_generated_text_unless_its_rate_is_zero(rule):
 
 def test_a_lexicon_stands_in_for_real_data():
     made = draw('substitute(sentence, 1, lexicon={city: ["Oslo"]})')
-    assert {e.text for e in made} == {"Please fly to Oslo with Ann today"}
+    assert {e.text for e in made} == {"Please do fly to Oslo with Ann today"}
 
 
 def test_nested_rules_see_each_others_changes_in_an_example_without_spans():
@@ -98,3 +100,57 @@ def test_each_strength_is_learnt():
     program = compiled.link(lambda: [Example("a", "b")])
     learnt = {site.name.split(".")[1] for site in program.sites if site.learnt}
     assert {"noise", "_dropped", "_moved", "_mistyped", "_style", "_substituted"} <= learnt
+
+
+def varied(rule, *parts, count=100):
+    """Draws of a rule over one real example, whose every second part is a span."""
+    ends = list(accumulate(map(len, parts)))
+    spans = tuple(Span(ends[i - 1], ends[i], "x") for i in range(1, len(parts), 2))
+    return draw(f"let e ~ pick(real)  {rule}", [Example("".join(parts), "y", spans)], count)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("내일 ", "에서 출발"),
+        ("ฉันอยู่ที่", "มานานแล้ว"),
+        ("loin d’", "\u202f!"),
+        ("سافرت ب", " ، ثم عدت"),
+        ('say "', '" to 1.2.3 ?'),
+        ("one\ntwo  ", "-based"),
+    ],
+)
+def test_spacing_is_the_users_own(before, after):
+    made = varied('substitute(e, 1, lexicon={x: ["new"]})', before, "old", after, count=1)
+    assert [(e.text, slots(e)) for e in made] == [(f"{before}new{after}", [("x", "new")])]
+    for rule in "dropout(e, 0.5)", "swap(e, 0.5)", 'fillers(e, ["um"])':
+        for example in varied(rule, before, "old", after, count=20):
+            assert before[-1] + "old" + re.match(r"\s*.", after)[0] in example.text
+
+
+def test_spans_and_their_substitutes_are_trimmed():
+    made = varied("substitute(e, 0.5)", "to", " Oslo ", "or ", "Lima", "")
+    assert {value for e in made for _, value in slots(e)} == {"Oslo", "Lima"}
+    assert all(re.fullmatch(r"to \w+ or \w+", e.text) for e in made)
+
+
+def test_typos_keep_letters_emoji_and_addresses_whole():
+    text = "नमस्ते cafe\u0301s bravo👩‍👩‍👧🇳🇴 ann@example.org v1.2"
+    made = varied("typos(e, 1)", text)
+    assert len({e.text for e in made}) > 20
+    for example in made:
+        assert example.text.endswith("👩‍👩‍👧🇳🇴 ann@example.org v1.2")
+        assert {c for c in regex.findall(r"\X", example.text) if not c.isascii()} <= set(
+            regex.findall(r"\X", text)
+        )
+
+
+def test_turkish_keeps_its_two_letters_i():
+    made = {e.text for e in varied("casing(e, 1)", "Irmak ", "İzmit", "'te")}
+    assert made == {"ırmak izmit'te", "IRMAK İZMİT'TE", "Irmak İzmit'te", "Irmak izmit'te"}
+
+
+def test_the_words_that_lead_a_span_stay():
+    made = varied('fillers(swap(dropout(e, 0.5)), ["um"])', "we all go to the ", "port", "")
+    assert all(e.text.endswith("to the port") for e in made)
+    assert len({e.text for e in made}) > 10

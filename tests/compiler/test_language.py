@@ -111,7 +111,10 @@ def test_a_name_carries_text_spans_and_value():
     """)
     assert example.text == "just two and just two, just two just two 3"
     assert [example.text[span.start : span.end] for span in example.spans] == ["two"] * 4
-    pieces = [{"text": "just", "label": None}, {"text": "two", "label": "number"}]
+    pieces = [
+        {"text": "just", "label": None, "before": ""},
+        {"text": "two", "label": "number", "before": " "},
+    ]
     assert example.target == [2, "just two", pieces]
 
 
