@@ -59,6 +59,8 @@ class Origin:
     """A choice that linking may make a site."""
 
     name: str
+    position: str
+    """As `Site.position`."""
     kind: SiteKind
     at: Location = field(repr=False)
     fixed: bool

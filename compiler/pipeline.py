@@ -26,11 +26,17 @@ from genc.compiler.support.environment import Environment, Real
 from genc.dsl import syntax
 from genc.dsl.diagnostics import Diagnostic, GencError, closest, did_you_mean, error, in_order
 from genc.dsl.parser import parse_what_parses
-from genc.dsl.source import Location, Source
+from genc.dsl.source import Location, Source, locate
 
 
 @frozen(eq=False)
 class Compiled:
+    """An analysed spec.
+
+    It pickles whole, so a worker process links it without analysing it again. Its paths start
+    from `source.base`, whatever the working folder is by then, so no worker needs `chdir`.
+    """
+
     source: Source
     overrides: tuple[str, ...]
     grammar: Grammar = field(repr=False)
@@ -41,7 +47,12 @@ class Compiled:
 
     @property
     def path(self) -> Path:
-        return Path(self.source.name)
+        return locate(Path(self.source.name), self.source.base)
+
+    @property
+    def folder(self) -> Path:
+        """Where the main file's paths start."""
+        return self.grammar.main.located_folder
 
     @property
     def warnings(self) -> list[Diagnostic]:

@@ -10,11 +10,13 @@ coordinates listed in `site.by`.
 
 from collections.abc import Mapping, Sequence
 from operator import mul
-from typing import Literal
+from typing import Literal, TypeVar
 
 from attrs import field, frozen
 
 from genc.dsl.source import Location
+
+T = TypeVar("T")
 
 Matrix = Sequence[Sequence[float]]
 SiteKind = Literal["choice", "optional", "repeat", "between", "pick"]
@@ -22,9 +24,12 @@ SiteKind = Literal["choice", "optional", "repeat", "between", "pick"]
 
 @frozen(eq=False)
 class Site:
-    """A weighted choice. `name` is stable across runs, such as `start.choice` or `city.pick2`."""
+    """A weighted choice."""
 
     name: str
+    """Such as `start.choice` or `start.optional_please`. It outlasts additions to the grammar."""
+    position: str
+    """Its rule, its kind and its number among those, such as `start.optional2`."""
     kind: SiteKind
     at: Location
     offset: int
@@ -45,6 +50,17 @@ class Site:
     def slice(self) -> slice:
         """Its part of `Weights.odds`."""
         return slice(self.offset, self.offset + self.size)
+
+
+class BySite(dict[str, T]):
+    """A value for each site, under the site's name. A site's position finds it too."""
+
+    def __init__(self, values: Mapping[Site, T]) -> None:
+        super().__init__({site.name: value for site, value in values.items()})
+        self._by_position = {site.position: value for site, value in values.items()}
+
+    def __missing__(self, position: str) -> T:
+        return self._by_position[position]
 
 
 @frozen(eq=False)

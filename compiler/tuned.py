@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 
@@ -19,19 +19,30 @@ Edit = tuple[int, int, str]
 """Put this text between these offsets."""
 
 
-def write_tuned(compiled: Compiled, program: Program, weights: Weights, folder: Path) -> str:
-    """The text of a spec with these weights that runs from `folder`."""
+def write_tuned(
+    compiled: Compiled,
+    program: Program,
+    weights: Weights,
+    folder: Path,
+    settings: Mapping[str, object] | None = None,
+) -> str:
+    """The text of a spec with these weights that runs from `folder`.
+
+    `settings`, such as `{"train.real": 0.4}`, are recorded in its `set` block, where they win
+    over the spec's own entries and overrides.
+    """
     writer = _Writer(compiled, program, weights)
     writer.write_sites()
     writer.write_seeds()
     replaced = [d.at for d in compiled.grammar.main.file.definitions if _is_replaced(d)]
     edits = [*writer.edits, *((at.start, at.end, "") for at in replaced)]
     text = _edited(compiled.source.text, edits)
-    settings = {key: _source(entry.value) for key, entry in compiled.settings.items()}
-    home = os.path.relpath(os.path.realpath(compiled.grammar.main.folder), os.path.realpath(folder))
+    overrides = {key: _source(entry.value) for key, entry in compiled.settings.items()}
+    overrides |= {key: literal(value) for key, value in (settings or {}).items()}
+    home = os.path.relpath(os.path.realpath(compiled.folder), os.path.realpath(folder))
     additions = [
         f"use folder {quote(Path(home).as_posix())}" if home != "." else "",
-        _block("set", settings),
+        _block("set", overrides),
         _block("weights", writer.entries),
     ]
     return "\n\n".join(filter(None, [text.rstrip(), *additions])) + "\n"
@@ -108,9 +119,7 @@ def _arguments(seed: Seed, gaussian: Gaussian) -> dict[str, object]:
 
 
 def _by_option(site: Site, values: Sequence[object], default: object) -> str:
-    """A list for alternatives. For the rest, a record of the options that are not `default`."""
-    if site.kind == "choice":
-        return _wrapped("[", map(literal, values), "]")
+    """A record of the options that are not `default`. Unlike a list, it allows for new ones."""
     named = zip(weights_block.option_keys(site), values, strict=True)
     return _wrapped("{", (f"{_key(key)}: {literal(v)}" for key, v in named if v != default), "}")
 

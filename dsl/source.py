@@ -3,8 +3,14 @@
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 
 from attrs import field, frozen
+
+
+def locate(path: Path, base: Path) -> Path:
+    """The way to a path that was typed in the folder `base`. There it stays as it was typed."""
+    return path if base == Path.cwd() else base / path
 
 
 @frozen(eq=False)
@@ -13,6 +19,13 @@ class Source:
 
     name: str
     text: str = field(repr=False)
+    base: Path = field(factory=Path.cwd, repr=False)
+    """The working folder in which `name` was typed."""
+
+    @property
+    def folder(self) -> Path:
+        """The way to the file's folder from the current working folder."""
+        return locate(Path(self.name).parent, self.base)
 
     @cached_property
     def lines(self) -> list[str]:

@@ -39,6 +39,11 @@ class Cycle:
     rules: Sequence[ir.Symbol]
     calls: Sequence[_Call]
 
+    @property
+    def sites(self) -> set[Site]:
+        """Those whose weights decide how often the rules call each other."""
+        return {site for call in self.calls for site, _ in call.factors}
+
     def callees(self, rule: ir.Symbol) -> list[ir.Symbol]:
         return [call.callee for call in self.calls if call.caller is rule]
 

@@ -1,5 +1,6 @@
 """Computes the constants that fix each site's options and weights, and each seed's Gaussian."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
@@ -23,6 +24,8 @@ from genc.dsl.source import Location
 
 Adjustments = Mapping[str, ir.Expression]
 """The entries of the `weights` block."""
+
+_WEIGHT_END = re.compile(r"[^]]*]\s*")
 
 
 def link(environment: Environment, start: ir.Symbol, adjustments: Adjustments) -> Program:
@@ -176,6 +179,7 @@ class _Linker:
         by = tuple(seed.offset + i for seed in seeds for i in range(seed.size))
         site = Site(
             origin.name,
+            origin.position,
             origin.kind,
             origin.at,
             offset=len(self.odds),
@@ -221,8 +225,12 @@ def _adjusted(site: Site, odds: Sequence[float], entry: Any) -> list[float]:
 
 
 def _unweighted(alternative: ir.Alternative) -> str:
-    """An alternative's source on one line, without its weight."""
-    text = alternative.at.text
-    if alternative.weight:
-        text = text[alternative.weight.at.end - alternative.at.start :].partition("]")[2]
-    return " ".join(text.split())
+    """An alternative's source on one line, without the weights in it, which tuning rewrites."""
+    groups = (part for part in ir.walk(alternative.body) if isinstance(part, ir.Choice))
+    inside = (inner for group in groups for inner in group.alternatives)
+    weighted = [(a.at.start, a.weight.at.end) for a in (alternative, *inside) if a.weight]
+    text, position, parts = alternative.at.source.text, alternative.at.start, []
+    for start, end in sorted(weighted):
+        parts.append(text[position:start])
+        position = _WEIGHT_END.match(text, end).end()  # type: ignore[union-attr]
+    return " ".join("".join([*parts, text[position : alternative.at.end]]).split())

@@ -1,9 +1,9 @@
 """The `weights` block: learnt values that have no place in the rules themselves.
 
     weights {
-      city.pick = {"Paris": 1.4, "Rome": 0.6}     # factors on the written weights
-      greeting.choice.by = [[0.3], [-0.3]]        # slopes: a row for each option
-      lexicon.style = {mean: [0.1], cov: [[0.8]]} # a seed of another file
+      city.pick_cities = {"Paris": 1.4, "Rome": 0.6}  # factors on the written weights
+      greeting.choice.by = [[0.3], [-0.3]]            # slopes: a row for each option
+      lexicon.style = {mean: [0.1], cov: [[0.8]]}     # a seed of another file
     }
 
 A record names the options, so it still applies when the list that they come from changes.
@@ -15,7 +15,8 @@ from typing import Any
 
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar
-from genc.compiler.plans.blocks import key_place, read_entries, translate_once
+from genc.compiler.plans.blocks import Entries, key_place, read_entries, translate_once
+from genc.compiler.resolve.modules import duplicate
 from genc.compiler.sites import Site
 from genc.compiler.support.values import describe, show
 from genc.dsl.diagnostics import did_you_mean, error
@@ -24,18 +25,24 @@ SLOPES = ".by"
 
 
 def read_adjustments(grammar: Grammar) -> dict[str, ir.Expression]:
-    """The block's entries."""
+    """The block's entries, by the name of their site or seed. A key may give a site's position."""
     entries = read_entries(grammar, "weights")
     rules = grammar.rules.values() if entries else ()
-    origins = [part.origin for rule in rules for part in ir.choices(rule.body)]
-    known = {seed.name for seed in grammar.seeds.values()} | {origin.name for origin in origins}
-    known |= {origin.name + SLOPES for origin in origins if origin.by}
+    names = {seed.name: seed.name for seed in grammar.seeds.values()}
+    for origin in (part.origin for rule in rules for part in ir.choices(rule.body)):
+        for suffix in ("", SLOPES) if origin.by else ("",):
+            names[origin.name + suffix] = names[origin.position + suffix] = origin.name + suffix
+    named: Entries = {}
     for key, entry in entries.items():
-        if key not in known and not grammar.main.broken:
+        if key not in names and not grammar.main.broken:
             message = f"there is no site or seed `{key}`"
-            fix = did_you_mean(key, known) or "remove this entry if the rule has changed"
+            fix = did_you_mean(key, names) or "remove this entry if the rule has changed"
             grammar.report("unknown-key", message, key_place(entry), fix)
-    return {key: translate_once(entry.value, grammar) for key, entry in entries.items()}
+        name = names.get(key, key)
+        if (first := named.setdefault(name, entry)) is not entry:
+            places = key_place(entry), key_place(first)
+            grammar.diagnostics.append(duplicate(name, *places, "remove one"))
+    return {name: translate_once(entry.value, grammar) for name, entry in named.items()}
 
 
 def option_keys(site: Site) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Annotated
 from attrs import field, frozen
 from msgspec import Meta
 
-from genc.dsl.source import Location
+from genc.dsl.source import Location, locate
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -25,7 +25,15 @@ NonNegative = Annotated[float, Meta(ge=0)]
 class DataFile:
     """A path, joined to the spec's folder."""
 
-    path: Path
+    __match_args__ = ("path",)
+
+    typed: Path
+    base: Path = field(factory=Path.cwd)
+    """The working folder in which the spec was loaded."""
+
+    @property
+    def path(self) -> Path:
+        return locate(self.typed, self.base)
 
 
 @frozen

@@ -56,7 +56,8 @@ class Settings:
         if value is None and type(None) in get_args(annotation):
             return None
         if DataFile in get_args(annotation):
-            return DataFile(self._grammar.main.folder / self.convert(key, value, str, at))
+            main = self._grammar.main
+            return DataFile(main.folder / self.convert(key, value, str, at), main.file.source.base)
         try:
             return msgspec.convert(value, annotation)
         except msgspec.ValidationError as problem:
@@ -74,7 +75,8 @@ class Settings:
 
     def _helper(self, expr: syntax.Expr) -> Helper:
         _, symbol = self._symbol(expr, "helper", "name a function of a `use python` module")
-        return Helper(self._grammar.modules.helpers[symbol], symbol.name)
+        modules = self._grammar.modules
+        return Helper(modules.loader.identity(modules.helpers[symbol]), symbol.name)
 
     def _sampled(self, call: syntax.Call) -> Sampled:
         rule, count = required_arguments(call, "rule", "n")

@@ -1,6 +1,5 @@
 """Lowers a rule: resolves its names, checks its calls and names its sites."""
 
-from collections import Counter
 from typing import assert_never
 
 from attrs import define, field
@@ -8,11 +7,11 @@ from attrs import define, field
 from genc.compiler import ir
 from genc.compiler.resolve.expressions import ITEM_BUILTINS, as_draw, translate
 from genc.compiler.resolve.scopes import Scope, match_arguments, required_arguments
+from genc.compiler.resolve.site_names import SiteNames, Written
 from genc.compiler.sites import SiteKind
 from genc.compiler.support.builtins import BUILTINS
 from genc.dsl import syntax
 from genc.dsl.diagnostics import GencError, error
-from genc.dsl.source import Location
 
 _NOTHING = ir.Sequence((), ir.Constant(None))
 
@@ -20,7 +19,7 @@ _NOTHING = ir.Sequence((), ir.Constant(None))
 def lower_rule(symbol: ir.Symbol, rule: syntax.Rule, scope: Scope) -> ir.Rule:
     parameters = tuple(scope.bind(parameter.name, has_text=True) for parameter in rule.parameters)
     by = tuple(dict.fromkeys(filter(None, (_seed(name, scope) for name in rule.by))))
-    lowering = _Lowering(scope.module.prefix + symbol.name, rule.fixed, by)
+    lowering = _Lowering(SiteNames(scope.module.prefix + symbol.name, rule.body), rule.fixed, by)
     body = lowering.item(rule.body, scope)
     uses = (*by, *lowering.uses)
     return ir.Rule(symbol, parameters, body, tuple(lowering.callees), uses)
@@ -40,12 +39,11 @@ def _seed(name: syntax.Name, scope: Scope) -> ir.Symbol | None:
 
 @define
 class _Lowering:
-    name: str
+    names: SiteNames
     fixed: bool
     by: tuple[ir.Symbol, ...]
     callees: dict[ir.Symbol, None] = field(factory=dict)
     uses: dict[ir.Symbol, None] = field(factory=dict)
-    counts: Counter[SiteKind] = field(factory=Counter)
 
     def item(self, item: syntax.Item, scope: Scope) -> ir.Node:
         match item:
@@ -60,7 +58,7 @@ class _Lowering:
             case syntax.Choice():
                 return self._choice(item, scope)
             case syntax.Maybe():
-                origin = self._origin("optional", item.at)
+                origin = self._origin("optional", item)
                 present = ir.Sequence((self.item(item.item, scope),))
                 return ir.Choice(
                     origin, tuple(ir.Alternative(b, item.at) for b in (_NOTHING, present))
@@ -79,10 +77,9 @@ class _Lowering:
                 return ir.Shuffle(tuple(self.item(part, inner) for part in item.items))
         assert_never(item)
 
-    def _origin(self, kind: SiteKind, at: Location) -> ir.Origin:
-        self.counts[kind] += 1
-        number = self.counts[kind] if self.counts[kind] > 1 else ""
-        return ir.Origin(f"{self.name}.{kind}{number}", kind, at, self.fixed, self.by)
+    def _origin(self, kind: SiteKind, site: Written) -> ir.Origin:
+        name, position = self.names.name(kind, site), self.names.position(kind)
+        return ir.Origin(name, position, kind, site.at, self.fixed, self.by)
 
     def _expression(self, expr: syntax.Expr, scope: Scope) -> ir.Expression:
         return self._noted(translate(expr, scope))
@@ -102,7 +99,7 @@ class _Lowering:
         first, *others = choice.alternatives
         if not (others or first.weight or first.guard):
             return self._sequence(first, scope.inner())
-        origin = self._origin("choice", choice.at)
+        origin = self._origin("choice", choice)
         return ir.Choice(origin, tuple(self._alternative(a, scope) for a in choice.alternatives))
 
     def _alternative(self, written: syntax.Alternative, scope: Scope) -> ir.Alternative:
@@ -204,9 +201,9 @@ class _Lowering:
     def _builtin(self, call: syntax.Call, scope: Scope) -> ir.Between | ir.Pick:
         if call.callee.name == "pick":
             [options] = required_arguments(call, "list")
-            return ir.Pick(self._origin("pick", call.at), self._expression(options, scope))
+            return ir.Pick(self._origin("pick", call), self._expression(options, scope))
         low, high = (self._expression(end, scope) for end in required_arguments(call, "lo", "hi"))
-        return ir.Between(self._origin("between", call.at), low, high)
+        return ir.Between(self._origin("between", call), low, high)
 
     def _count(self, repeat: syntax.Repeat, scope: Scope) -> ir.Between | ir.Constant | ir.Compute:
         if not repeat.high and isinstance(repeat.low, syntax.Literal):
@@ -215,7 +212,7 @@ class _Lowering:
         if not repeat.high:
             return ir.Compute(low)
         high = self._expression(repeat.high, scope)
-        return ir.Between(self._origin("repeat", repeat.at), low, high)
+        return ir.Between(self._origin("repeat", repeat), low, high)
 
     def _each(self, each: syntax.Each, scope: Scope) -> ir.Each:
         elements, inner = self._expression(each.iterable, scope), scope.inner()

@@ -13,7 +13,7 @@ from genc.compiler.loader import Loader
 from genc.dsl import limits, syntax
 from genc.dsl.diagnostics import Diagnostic, GencError, Note, error, one_of
 from genc.dsl.parser import Parsed, parse_what_parses
-from genc.dsl.source import Location, Source
+from genc.dsl.source import Location, Source, locate
 
 Named = syntax.Rule | syntax.Const | syntax.Def | syntax.Seed
 
@@ -28,6 +28,11 @@ class Module:
     """Names whose definitions have errors. `*` if a whole file failed, so any name may be."""
     definitions: dict[Symbol, Named] = field(factory=dict)
     names: dict[str, Symbol] = field(factory=dict)
+
+    @property
+    def located_folder(self) -> Path:
+        """The way to `folder` from the current working folder."""
+        return locate(self.folder, self.file.source.base)
 
     @property
     def blocks(self) -> list[syntax.Block]:

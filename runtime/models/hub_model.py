@@ -17,7 +17,7 @@ class HubModel:
         self.plan = plan
         self.at = plan.at("name" if plan.name else "embeddings")
         self.has_weights = saved is None
-        folder = Path(self.at.source.name).parent if self.at else Path()
+        folder = self.at.source.folder if self.at else Path()
         named = locate(plan.name or plan.embeddings or "", folder)
         self.source = str(saved.resolve(strict=True)) if saved else named
         with hub_errors(self.source, self.at):

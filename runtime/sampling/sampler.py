@@ -71,7 +71,7 @@ class Sampler:
         if self._rewrites:
             from genc.runtime.rewriting.replacing import rewrite
 
-            rewrite(examples, seed, self.program.grammar.main.folder)
+            rewrite(examples, seed, self.program.grammar.main.located_folder)
         return unmarked(examples) if self._marks else examples
 
     def draw_with(self, chance: Chance) -> Traced:

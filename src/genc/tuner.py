@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from genc.compiler.example import Traced
+from genc.compiler.sites import BySite
 from genc.compiler.tuned import write_tuned
 from genc.dsl.diagnostics import error
 from genc.runtime.outputs import Output, files_of
@@ -43,10 +44,8 @@ class Tuner:
     @property
     def weights(self) -> dict[str, list[tuple[str, float]]]:
         """For each site, its options and their shares of its weight."""
-        return {
-            site.name: list(zip(site.options, shares(site, self._tuner.weights), strict=True))
-            for site in self._tuner.program.sites
-        }
+        sites, weights = self._tuner.program.sites, self._tuner.weights
+        return BySite({s: list(zip(s.options, shares(s, weights), strict=True)) for s in sites})
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the spec with the learnt weights and seeds in it.

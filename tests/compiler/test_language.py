@@ -224,11 +224,11 @@ def test_which_choices_are_sites():
         fixed pinned = "e" | "f"
     """).program
     assert [(site.name, site.size, site.learnt) for site in program.sites] == [
-        ("start.choice", 2, True),
-        ("start.optional", 2, True),
-        ("start.repeat", 2, True),
-        ("start.between", 3, True),
-        ("start.pick", 2, True),
+        ("start.choice_a", 2, True),
+        ("start.optional_c", 2, True),
+        ("start.repeat_d", 2, True),
+        ("start.between_1", 3, True),
+        ("start.pick_1", 2, True),
         ("pinned.choice", 2, False),
     ]
 

@@ -7,7 +7,7 @@ from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.models.encoders.encoder import Encoded, Reader, max_pooled
 from genc.runtime.models.tensors import Tensors
-from genc.runtime.specs import import_file
+from genc.runtime.python_files import import_file
 
 _CONTRACT = (
     "write `def my_model(width)`, returning a `torch.nn.Module` that maps "

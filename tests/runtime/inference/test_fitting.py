@@ -34,12 +34,12 @@ def test_known_weights_are_recovered_from_an_ambiguous_grammar():
     # "one" has two derivations, so only their sum shows; the start decides how it is split.
     found = fitted(rules, [example.text for example in truth.sample(5000)])
     wanted = shares(truth.program, truth.program.written)
-    for name in "start.optional", "sum.choice", "op.choice":
+    for name in "start.optional_so", "sum.choice", "op.choice":
         assert found[name] == pytest.approx(wanted[name], abs=0.02)
 
     def terms(s):
         number, more = s["term.choice"]
-        numbers, mores = s["number.between"], s["term.repeat"]
+        numbers, mores = s["number.between_1"], s["term.repeat_more"]
         one = number * numbers[0] + more * mores[0]
         return [one, *(number * p for p in numbers[1:]), *(more * p for p in mores[1:])]
 
@@ -57,7 +57,7 @@ def test_weights_under_guards_are_recovered():
     rules = 'start = let n ~ between(0, 1)  n (if n  "a" | [{}] "b" | [{}] "c")'
     texts = [example.text for example in genc.loads(rules.format(3, 6)).sample(5000)]
     found = fitted(rules.format(1, 1), texts)
-    assert found["start.choice"] == pytest.approx([0.1, 0.3, 0.6], abs=0.02)
+    assert found["start.choice_a"] == pytest.approx([0.1, 0.3, 0.6], abs=0.02)
 
 
 def test_smoothing_keeps_unseen_options_possible():
@@ -72,4 +72,4 @@ def test_fixed_sites_and_those_above_an_opaque_part_keep_their_weights():
     """
     found = fitted(source, ["a x"] * 9 + ["5"])
     assert found["start.choice"] == found["pinned.choice"] == [0.5, 0.5]
-    assert found["start.choice2"] == pytest.approx([0.95, 0.05])
+    assert found["start.choice_x"] == pytest.approx([0.95, 0.05])
