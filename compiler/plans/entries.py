@@ -23,17 +23,17 @@ NonNegative = Annotated[float, Meta(ge=0)]
 
 @frozen
 class DataFile:
-    """A path, joined to the spec's folder."""
+    """One path or a list of them, to files or folders, each joined to the spec's folder."""
 
-    __match_args__ = ("path",)
+    __match_args__ = ("paths",)
 
-    typed: Path
+    typed: tuple[Path, ...]
     base: Path = field(factory=Path.cwd)
     """The working folder in which the spec was loaded."""
 
     @property
-    def path(self) -> Path:
-        return locate(self.typed, self.base)
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(locate(path, self.base) for path in self.typed)
 
 
 @frozen

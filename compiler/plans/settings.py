@@ -57,7 +57,9 @@ class Settings:
             return None
         if DataFile in get_args(annotation):
             main = self._grammar.main
-            return DataFile(main.folder / self.convert(key, value, str, at), main.file.source.base)
+            names = value if isinstance(value, list) and value else [value]
+            paths = tuple(main.folder / self.convert(key, name, str, at) for name in names)
+            return DataFile(paths, main.file.source.base)
         try:
             return msgspec.convert(value, annotation)
         except msgspec.ValidationError as problem:

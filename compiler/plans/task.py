@@ -13,8 +13,12 @@ class TaskPlan(BlockPlan):
     train: DataFile | Sampled | None = None
     dev: DataFile | Sampled | None = None
     test: DataFile | Sampled | None = None
+    unlabelled: DataFile | None = None
     data: Dataset | None = None
     input: str = "text"
     target: str = "target"
+    spans: str = "spans"
+    multilabel: bool = False
+    """Set by data in which a target is a list of labels."""
     shots: Size | None = None
     metric: str | None = None

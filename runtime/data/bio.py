@@ -19,6 +19,11 @@ def from_tags(
     """An example from tags that match `TAG`. `text` is used if it holds exactly these tokens."""
     if text is None or "".join(text.split()) != "".join(tokens):
         text = " ".join(tokens)
+    return Example(text, target, spans_of_tags(text, tokens, tags))
+
+
+def spans_of_tags(text: str, tokens: Sequence[str], tags: Sequence[str]) -> tuple[Span, ...]:
+    """Raises `ValueError` if the text does not hold the tokens in their order."""
     spans: list[Span] = []
     end, unfinished = 0, None
     for token, tag in zip(tokens, tags, strict=True):
@@ -30,7 +35,7 @@ def from_tags(
         if label:
             spans.append(Span(start, end, label))
         unfinished = label if role in "BI" else None
-    return Example(text, target, tuple(spans))
+    return tuple(spans)
 
 
 def to_tags(example: Example) -> Iterator[tuple[str, str]]:

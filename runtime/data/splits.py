@@ -19,7 +19,6 @@ from genc.runtime.data.reading import read_examples
 from genc.runtime.data.writing import untraced
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.tasks import get_task
-from genc.runtime.tasks.tag import has_label
 
 _HELD_OUT_SHARE = 0.2
 _HELD_OUT_MOST = 1000
@@ -70,8 +69,8 @@ def _read(compiled: Compiled, split: Split, seed: str) -> list[Example] | None:
     match origin:
         case None:
             return None
-        case DataFile(path):
-            return read_examples(path, task, task.at(split))
+        case DataFile(paths):
+            return read_examples(paths, task, task.at(split), may_lack_spans=split == "dev")
         case Sampled():
             return _fitting(_sample(compiled, origin, split, seed), task, split)
         case Dataset():
@@ -124,13 +123,7 @@ def _shots(examples: list[Example], task: TaskPlan, random: Random) -> list[Exam
 
 
 def _by_label(examples: Sequence[Example], task: TaskPlan) -> list[list[Example]]:
-    groups = defaultdict(list)
+    groups, stratum = defaultdict(list), get_task(task).stratum
     for example in examples:
-        groups[stratum(example, task)].append(example)
+        groups[stratum(example)].append(example)
     return list(groups.values())
-
-
-def stratum(example: Example, task: TaskPlan) -> str:
-    """What `shots` counts by. Where examples have no one label, as in `seq2seq`, all are alike."""
-    labelled = task.kind == "classify" or (task.kind == "tag" and has_label(example))
-    return str(example.target) if labelled else ""

@@ -1,14 +1,27 @@
 """What every data format is read into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from genc.dsl.diagnostics import GencError, error
 from genc.dsl.source import Source
 
 Row = dict[str, Any]
+"""A blank row has no keys."""
+
+UNLABELLED = "\0unlabelled"
+"""The key that marks a row which nobody has labelled yet."""
+
+TEXT_COLUMNS = (
+    "text sentence utterance query question input prompt content message review body data".split()
+)
+"""What data files call the text."""
+
+
+class BadRow(Exception):
+    """A mistake whose place is not known yet. Its arguments are a code, a message and a fix."""
 
 
 @frozen
@@ -19,14 +32,25 @@ class Table:
     rows: Sequence[Row]
     source: Source | None = None
     lines: Sequence[int] = ()
-    """The line on which each row starts, in the formats that have lines."""
+    """The line on which each row starts. Without a source, its number, if not its position."""
     separator: str | None = None
     """That of a CSV or TSV file, in which every value is text."""
+
+    def where(self, keep: Callable[[Row], object]) -> "Table":
+        """Some of the rows, which keep their places."""
+        if all(map(keep, self.rows)):
+            return self
+        kept = [index for index, row in enumerate(self.rows) if keep(row)]
+        lines = [self.line(index) for index in kept]
+        return evolve(self, rows=[self.rows[index] for index in kept], lines=lines)
+
+    def line(self, index: int) -> int:
+        return self.lines[index] if self.lines else index + 1
 
     def error(self, index: int, code: str, message: str, fix: str | None = None) -> GencError:
         """A mistake in one row."""
         if self.source is None:
-            return error(code, f"{self.name}, row {index + 1}: {message}", fix=fix)
+            return error(code, f"{self.name}, row {self.line(index)}: {message}", fix=fix)
         return error(code, message, self.source.whole_line(self.lines[index]), fix)
 
 

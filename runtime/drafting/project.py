@@ -45,8 +45,8 @@ def drafted(
             made[path] = _as_jsonl(examples, task)
         train = splits[0]
     else:
-        train = _without(train, read_examples(dev, task))
-    if test and not test.is_file():
+        train = _without(train, read_examples(dev, task, may_lack_spans=True))
+    if test and not test.exists():
         raise error("file-not-found", f"there is no file `{test}`")
     entries = {split: _relative(path, spec) for split, path in paths.items() if path}
     names = {"input": task.input, "target": task.target}
@@ -88,7 +88,7 @@ def _without(train: Sequence[Example], dev: Sequence[Example]) -> list[Example]:
 
 def _as_jsonl(examples: Sequence[Example], task: TaskPlan) -> bytes:
     """With the data's own column names, which a test file shares."""
-    rows = ({task.input: e.text, task.target: e.target, "spans": e.spans} for e in examples)
+    rows = ({task.input: e.text, task.target: e.target, task.spans: e.spans} for e in examples)
     return json.Encoder().encode_lines(rows)
 
 

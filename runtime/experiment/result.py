@@ -87,5 +87,5 @@ def _best_on_dev(arms: Mapping[str, Arm]) -> str:
 def _mistakes(outcome: Outcome, splits: Splits, task: Task) -> Iterator[Mistake]:
     if outcome.test and splits.test:
         for predicted, gold in zip(outcome.test.predictions, splits.test, strict=True):
-            if task.score([predicted], [gold]) < task.score([gold], [gold]):
+            if not task.is_right(predicted, gold):
                 yield Mistake(gold, Example(predicted.text, predicted.target, predicted.spans))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.data.reading import read_texts
+from genc.runtime.data.inputs import read_texts
 from genc.runtime.files import read_source
 
 

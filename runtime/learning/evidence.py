@@ -10,8 +10,8 @@ from torch.nn.functional import one_hot
 
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.data.splits import stratum
 from genc.runtime.sampling.sampler import SamplingError
+from genc.runtime.tasks import get_task
 from genc.runtime.tuning.state import State
 from genc.runtime.tuning.traces import indices
 from genc.runtime.tuning.tuner import Tuner
@@ -116,7 +116,8 @@ class Steering:
 def advantages_of(rewards: Tensor, batch: Sequence[Example], task: TaskPlan) -> Tensor:
     """Rewards, in the last dimension, less their mean. With `shots` that is each label's own mean:
     dev then has as many of a rare label as of a common one, so it says nothing of their shares."""
-    labels = [stratum(example, task) if task.shots else "" for example in batch]
+    stratum = get_task(task).stratum
+    labels = [stratum(example) if task.shots else "" for example in batch]
     alike = one_hot(indices(np.unique(labels, return_inverse=True)[1].tolist())).to(rewards)
     return rewards - (rewards @ alike / alike.sum(0)) @ alike.T
 

@@ -36,6 +36,8 @@ class _Task:
     metric: str | None
     input: str
     target: str
+    spans: str = "spans"
+    multilabel: bool = False
 
 
 @frozen
@@ -48,7 +50,7 @@ class _Description:
 
 
 def save_model(model: Model, folder: Path) -> None:
-    sources = filters.exclude("places", "train", "dev", "test", "data", "shots")
+    sources = filters.exclude("places", "train", "dev", "test", "unlabelled", "data", "shots")
     description = {"format": FORMAT, **asdict(model.blueprint, filter=sources)}
     folder.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_model(model, str(folder / _WEIGHTS))

@@ -1,6 +1,6 @@
 """`task seq2seq`: a string for a text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isclose
 from typing import ClassVar
 
@@ -21,6 +21,9 @@ def same_value(predicted: Example, gold: Example) -> bool:
 class Seq2Seq(Task):
     general: ClassVar[Mapping[str, Metric]] = {"accuracy": share(same_text)}
     special: ClassVar[Mapping[str, Metric]] = {"value": share(same_value)}
+    target_columns: ClassVar[Sequence[str]] = (
+        "output answer completion response summary translation label".split()
+    )
 
     def misfit(self, example: Example) -> str | None:
         if not isinstance(example.target, str):

@@ -1,69 +1,90 @@
-"""`task tag`: spans that do not overlap, and a label for the whole text if the data has one."""
+"""`task tag`: spans, and one label or several for the whole text if the data has them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from genc.compiler.example import Example, Span
+from genc.runtime.tasks.labels import (
+    LABEL_COLUMNS,
+    is_label_list,
+    labels_in,
+    read_labels,
+    same_labels,
+)
 from genc.runtime.tasks.task import (
     Metric,
-    Pairs,
     Task,
     is_label,
-    label_text,
-    mean,
     micro_f1,
-    same_label,
     share,
     wrong_target,
 )
 
 
 def has_label(example: Example) -> bool:
-    """A rule without `->` has its own text as its value, which is no label."""
-    return is_label(example.target) and example.target != example.text
+    """An empty list counts. A rule without `->` has its own text as its value, which does not."""
+    target = example.target
+    return (is_label(target) and target != example.text) or is_label_list(target)
+
+
+def trimmed(span: Span, text: str) -> Span:
+    """White space at the edge of a span is no part of what it marks."""
+    marked = text[span.start : span.end]
+    if len(core := marked.strip()) == len(marked):
+        return span
+    start = span.end - len(marked.lstrip())
+    return Span(start, start + len(core), span.label)
 
 
 def trimmed_spans(example: Example) -> set[Span]:
-    """White space at the edge of a span is no part of what it marks."""
-    trimmed = set()
-    for span in example.spans:
-        text = example.text[span.start : span.end]
-        start = span.end - len(text.lstrip())
-        trimmed.add(Span(start, start + len(text.strip()), span.label))
-    return trimmed
-
-
-def label_accuracy(pairs: Pairs) -> float:
-    return mean(same_label(predicted, gold) for predicted, gold in pairs if has_label(gold))
+    return {trimmed(span, example.text) for span in example.spans}
 
 
 def all_right(predicted: Example, gold: Example) -> bool:
-    label_is_right = not has_label(gold) or same_label(predicted, gold)
+    label_is_right = not has_label(gold) or same_labels(predicted, gold)
     return label_is_right and trimmed_spans(predicted) == trimmed_spans(gold)
+
+
+def _where_labelled(metric: Metric) -> Metric:
+    return lambda pairs: metric([(predicted, gold) for predicted, gold in pairs if has_label(gold)])
 
 
 class Tag(Task):
     general: ClassVar[Mapping[str, Metric]] = {
         "f1": micro_f1(trimmed_spans),
         "accuracy": share(all_right),
-        "label_accuracy": label_accuracy,
+        "label_accuracy": _where_labelled(share(same_labels)),
     }
+    general_multilabel: ClassVar[Mapping[str, Metric]] = {
+        **general,
+        "label_f1": _where_labelled(micro_f1(lambda example: set(labels_in(example.target)))),
+    }
+    target_columns: ClassVar[Sequence[str]] = LABEL_COLUMNS
+    predicts_spans: ClassVar[bool] = True
 
     def misfit(self, example: Example) -> str | None:
-        for first, second in pairwise(sorted(example.spans, key=lambda span: span.start)):
-            if second.start < first.end:
-                return f"the spans `{first.label}` and `{second.label}` overlap"
-        if example.target not in (None, "") and not is_label(example.target):
-            return wrong_target(example, "a label or `none`")
-        return None
+        target = example.target
+        if target in (None, "") or is_label(target) or is_label_list(target):
+            return None
+        return wrong_target(example, "a label, a list of labels or `none`")
+
+    def read_targets(self, values: Sequence[Any]) -> Sequence[Any]:
+        # A column that is empty throughout says that the data has no labels.
+        return read_labels(values, self.multilabel and any(value is not None for value in values))
+
+    def target_labels(self, example: Example) -> tuple[str, ...]:
+        return labels_in(example.target) if has_label(example) else ()
 
     def labels(self, example: Example) -> Iterable[str]:
-        whole = [label_text(example.target)] if has_label(example) else []
-        return [*whole, *(span.label for span in example.spans)]
+        return [*self.target_labels(example), *(span.label for span in example.spans)]
+
+    def is_right(self, predicted: Example, gold: Example) -> bool:
+        if self.metric == "f1":
+            return trimmed_spans(predicted) == trimmed_spans(gold)
+        return super().is_right(predicted, gold)
 
     def scores(self, predicted: Sequence[Example], gold: Sequence[Example]) -> dict[str, float]:
         scores = super().scores(predicted, gold)
-        if self.metric != "label_accuracy" and not any(map(has_label, gold)):
-            del scores["label_accuracy"]
-        return scores
+        if any(map(has_label, gold)):
+            return scores
+        return {n: s for n, s in scores.items() if n == self.metric or not n.startswith("label_")}

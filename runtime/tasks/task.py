@@ -4,7 +4,7 @@ import json
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from attrs import frozen
 
@@ -19,28 +19,61 @@ Metric = Callable[[Pairs], float]
 @frozen
 class Task(ABC):
     metric: str
+    multilabel: bool = False
+    """Whether a text has a list of labels, maybe empty, in place of one label."""
 
     general: ClassVar[Mapping[str, Metric]]
     """Metrics that suit any data. The first is the default."""
     special: ClassVar[Mapping[str, Metric]] = {}
     """Metrics for one kind of data, reported only when the task's metric is one of them."""
+    general_multilabel: ClassVar[Mapping[str, Metric]] = {}
+    """What replaces `general` if texts have several labels. Empty where they cannot."""
+
+    target_columns: ClassVar[Sequence[str]] = ()
+    """What data files call the target, where they have no `target` column."""
+    predicts_spans: ClassVar[bool] = False
+    """If so, the data needs spans and no target. Otherwise spans are part of the input."""
 
     @abstractmethod
     def misfit(self, example: Example) -> str | None:
         """Why the example's target or spans do not fit this task, if they do not."""
 
-    def labels(self, example: Example) -> Iterable[str]:
-        """The labels that an example which fits the task uses."""
+    def read_targets(self, values: Sequence[Any]) -> Sequence[Any]:
+        """The targets that the values of a file's column stand for."""
+        return values
+
+    def target_labels(self, example: Example) -> tuple[str, ...]:
+        """The labels of the text as a whole, sorted: none, one or several."""
         return ()
 
+    def labels(self, example: Example) -> Iterable[str]:
+        """All the labels that an example which fits the task uses."""
+        return self.target_labels(example)
+
+    def stratum(self, example: Example) -> str:
+        """What `shots` counts by. Where examples have no one label, all are alike."""
+        listed = isinstance(example.target, list | tuple)
+        return "" if listed else "".join(self.target_labels(example))
+
+    def is_right(self, predicted: Example, gold: Example) -> bool:
+        """Whether one prediction has no error that the task's metric counts."""
+        if best := self.score([gold], [gold]):
+            return self.score([predicted], [gold]) >= best
+        # With nothing to find, F1 is 0 whatever is predicted.
+        return self.general["accuracy"]([(predicted, gold)]) == 1
+
     def score(self, predicted: Sequence[Example], gold: Sequence[Example]) -> float:
-        metric = {**self.general, **self.special}[self.metric]
-        return metric(list(zip(predicted, gold, strict=True)))
+        return self.metrics()[self.metric](list(zip(predicted, gold, strict=True)))
 
     def scores(self, predicted: Sequence[Example], gold: Sequence[Example]) -> dict[str, float]:
-        metrics = {**self.general, **(self.special if self.metric in self.special else {})}
         pairs = list(zip(predicted, gold, strict=True))
-        return {name: metric(pairs) for name, metric in metrics.items()}
+        return {name: metric(pairs) for name, metric in self.metrics().items()}
+
+    def metrics(self) -> dict[str, Metric]:
+        """Those to report."""
+        several = self.multilabel or self.metric in self.general_multilabel.keys() - self.general
+        special = self.special if self.metric in self.special else {}
+        return {**(self.general_multilabel if several else self.general), **special}
 
 
 def is_label(value: object) -> bool:
@@ -57,10 +90,6 @@ def wrong_target(example: Example, wanted: str) -> str:
     return f"the target must be {wanted}, but is {found}"
 
 
-def same_label(predicted: Example, gold: Example) -> bool:
-    return label_text(predicted.target) == label_text(gold.target)
-
-
 def mean(values: Iterable[float]) -> float:
     listed = list(values)
     return sum(listed) / len(listed) if listed else 0.0
@@ -72,8 +101,8 @@ def share(is_right: Callable[[Example, Example], bool]) -> Metric:
 
 
 def f1(right: int, predicted: int, gold: int) -> float:
-    """With nothing to find and nothing found, the score is perfect."""
-    return 2 * right / (predicted + gold) if predicted + gold else 1.0
+    """With nothing to find and nothing found it is 0, as in scikit-learn and seqeval."""
+    return 2 * right / (predicted + gold) if predicted + gold else 0.0
 
 
 def micro_f1(items: Callable[[Example], Set[Hashable]]) -> Metric:

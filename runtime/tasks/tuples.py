@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import harmonic_mean
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from genc.compiler.example import Example
+from genc.runtime.tasks.labels import list_in
+from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.tasks.task import (
     Metric,
     Pairs,
@@ -22,7 +24,7 @@ from genc.runtime.tasks.task import (
 Fields = tuple[str, ...]
 
 
-class Ranked(Example, gc=False):
+class Ranked(Prediction, gc=False):
     """A prediction with every tuple that the model weighed: for each subject, likeliest first."""
 
     ranking: Sequence[Sequence[str]] = ()
@@ -87,6 +89,14 @@ def _is_tuple(value: object) -> bool:
     return isinstance(value, list | tuple) and bool(value) and all(map(is_label, value))
 
 
+def _read_tuples(value: Any) -> Any:
+    if isinstance(value, str):
+        value = list_in(value.strip() or "[]")
+    if isinstance(value, list):
+        return [tuple(item) if isinstance(item, list) else item for item in value]
+    return value
+
+
 class Tuples(Task):
     general: ClassVar[Mapping[str, Metric]] = {
         "f1": micro_f1(tuples_of),
@@ -98,6 +108,10 @@ class Tuples(Task):
         "aspect_f1_multi": _with_several_subjects(aspect_f1),
         "sentiment_accuracy_multi": _with_several_subjects(sentiment_accuracy),
     }
+    target_columns: ClassVar[Sequence[str]] = ("tuples", "triples", "label", "labels")
+
+    def read_targets(self, values: Sequence[Any]) -> Sequence[Any]:
+        return [_read_tuples(value) for value in values]
 
     def misfit(self, example: Example) -> str | None:
         if isinstance(example.target, list | tuple) and all(map(_is_tuple, example.target)):

@@ -41,14 +41,6 @@ def as_text(target: object) -> str:
     return target if isinstance(target, str) else _ENCODER.encode(target).decode()
 
 
-def from_chat(row: Row) -> Row:
-    """A conversation of one question and one answer as `text` and `target`; other rows as is."""
-    match row.get("messages"):
-        case [{"role": "user", "content": text}, {"role": "assistant", "content": target}]:
-            return {"text": text, "target": target} | row
-    return row
-
-
 def _conversation(example: Example) -> Row:
     question = {"role": "user", "content": example.text}
     return {"messages": [question, {"role": "assistant", "content": as_text(example.target)}]}

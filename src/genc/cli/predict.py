@@ -11,7 +11,7 @@ import msgspec
 
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
-from genc.runtime.data.reading import read_inputs
+from genc.runtime.data.inputs import read_inputs
 from genc.runtime.data.writing import FORMATS, write_examples
 from genc.runtime.files import read_source
 from genc.trained import Trained
