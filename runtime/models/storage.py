@@ -15,6 +15,7 @@ from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import assemble
 from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.model import Model
+from genc.runtime.models.tensors import Tensors
 from genc.runtime.tasks import TASKS
 
 FORMAT = 1
@@ -53,13 +54,25 @@ def save_model(model: Model, folder: Path) -> None:
     sources = filters.exclude("places", "train", "dev", "test", "unlabelled", "data", "shots")
     description = {"format": FORMAT, **asdict(model.blueprint, filter=sources)}
     folder.mkdir(parents=True, exist_ok=True)
-    safetensors.torch.save_model(model, str(folder / _WEIGHTS))
+    safetensors.torch.save_file(_distinct_weights(model), folder / _WEIGHTS)
     for part in model.modules():
         if isinstance(hub_model := getattr(part, "hub_model", None), HubModel):
             hub_model.describe(folder / _PRETRAINED)
     encoded = msgspec.json.encode(description, enc_hook=lambda path: str(path.resolve()))
     (folder / _DESCRIPTION).write_bytes(encoded)
     copymode(folder / _DESCRIPTION, folder / _WEIGHTS)  # safetensors lets only the owner read.
+
+
+def _distinct_weights(model: Model) -> Tensors:
+    """Tied weights once, and each in memory of its own: on a GPU, cuDNN makes an LSTM's weights
+    views of one buffer, which safetensors refuses."""
+    weights, seen = {}, set()
+    for name, tensor in sorted(model.state_dict().items()):
+        identity = tensor.data_ptr(), tensor.shape, tensor.stride()
+        if identity not in seen or not tensor.numel():
+            weights[name] = tensor.to("cpu", copy=True).contiguous()
+        seen.add(identity)
+    return weights
 
 
 def load_model(folder: Path, python: bool = False) -> Model:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
+from genc.runtime.hub import reset_generation
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.model import Batch, Model
@@ -29,14 +30,23 @@ class TextToText(Model):
         # A copy, because a configuration may tie it to the input's table where the weights do not.
         output = self.network.get_output_embeddings()
         output.weight = nn.Parameter(output.weight.clone(), requires_grad=False)
+        reset_generation(self.network)
+        with hub_model.errors():
+            self._start = self._start_piece()
+            self._write(self._pieces(["a"]), 2)  # Some architectures take more than text.
         if hub_model.has_weights:
             self._check_spelling(blueprint.facts["tokens"], blueprint.facts["gaps"])
 
+    def _start_piece(self) -> int:
+        """What the decoder reads first, in training as in writing."""
+        settings = self.network.generation_config
+        candidates = settings.decoder_start_token_id, settings.bos_token_id, settings.pad_token_id
+        return int(next(piece for piece in candidates if piece is not None))
+
     def _check_spelling(self, tokens: Sequence[str], gaps: Sequence[str]) -> None:
         """Some tokenisers lack `{`, `<` or new lines, and no prediction could ever match."""
-        tokenizer = self.hub_model.tokenizer
         texts = [*tokens, *(f"a{gap}b" for gap in gaps)]
-        written = tokenizer.batch_decode(tokenizer(texts).input_ids, skip_special_tokens=True)
+        written = self._texts(self.hub_model.tokenizer(texts).input_ids)
         for text, result in zip(texts, written, strict=True):
             if result.strip() != text:
                 plan = self.blueprint.plan
@@ -57,7 +67,9 @@ class TextToText(Model):
         return self._pieces([self._hidden(example.text, example) for example in examples])
 
     def _pieces(self, texts: list[str]) -> Tensors:
-        pieces = self.hub_model.tokenizer(texts, padding=True, return_tensors="pt")
+        pieces = self.hub_model.tokenizer(
+            texts, padding=True, padding_side="right", return_tensors="pt"
+        )
         if (length := pieces.input_ids.shape[1]) > self.hub_model.limit:
             message = f"a text has {length} tokens, and the model takes {self.hub_model.limit}"
             fix = f"shorten the text that starts {max(texts, key=len)[:40]!r}"
@@ -66,21 +78,39 @@ class TextToText(Model):
 
     def forward(self, batch: Batch) -> Tensor:
         labels = batch.targets["labels"]
-        previous = self.network.prepare_decoder_input_ids_from_labels(labels)
+        previous = nn.functional.pad(labels[:, :-1].clamp(min=0), (1, 0), value=self._start)
         with fast_arithmetic(self):
-            logits = self.network(**batch.inputs, decoder_input_ids=previous).logits
+            logits = self.network(
+                **batch.inputs, decoder_input_ids=previous, use_cache=False
+            ).logits
         return (log_probability(logits.float(), labels.clamp(min=0)) * (labels != _PADDING)).sum(1)
 
     def predict_batch(self, examples: Sequence[Example]) -> list[Example]:
         limit = min(_PIECES_PER_WORD * self.blueprint.facts["longest"] + 8, self.hub_model.limit)
-        pieces = self.network.generate(
-            **self._inputs(examples), max_new_tokens=limit, do_sample=False, num_beams=1
-        )
-        texts = self.hub_model.tokenizer.batch_decode(pieces, skip_special_tokens=True)
+        pieces = self._write(self._inputs(examples), limit)
+        texts = self._texts(pieces.tolist())
         return [
             Example(example.text, self._revealed(text.strip(), example))
             for example, text in zip(examples, texts, strict=True)
         ]
+
+    def _write(self, inputs: Tensors, limit: int) -> Tensor:
+        # T5's cache has as many layers as its encoder, which may have fewer than its decoder.
+        config = self.hub_model.config
+        fits = getattr(config, "num_decoder_layers", 0) <= getattr(config, "num_layers", 0)
+        pieces: Tensor = self.network.generate(
+            **inputs, max_new_tokens=limit, decoder_start_token_id=self._start, use_cache=fits
+        )
+        return pieces
+
+    def _texts(self, rows: Sequence[Sequence[int]]) -> list[str]:
+        tokenizer = self.hub_model.tokenizer
+        # M2M100 opens every text with a language's code, which it may not count as special.
+        added = set(tokenizer("").input_ids) - set(
+            tokenizer("", add_special_tokens=False).input_ids
+        )
+        rows = [[piece for piece in row if piece not in added] for row in rows]
+        return [tokenizer.decode(row, skip_special_tokens=True) for row in rows]
 
     def _placeholders(self, example: Example) -> dict[str, str]:
         """`n1`, `n2`, ... for the numbers of a word problem."""

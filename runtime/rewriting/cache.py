@@ -13,7 +13,7 @@ from genc.runtime.hub import locate
 from genc.runtime.rewriting.language_models import ACTIONS
 
 _BATCH = 32
-_FILE = "neural-1.sqlite"  # The number changes with the prompts and the decoding.
+_FILE = "neural-2.sqlite"  # The number changes with the prompts and the decoding.
 
 
 def suggestions(

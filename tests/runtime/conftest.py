@@ -8,7 +8,7 @@ import torch
 
 @pytest.fixture(scope="session")
 def checkpoints(tmp_path_factory):
-    transformers = pytest.importorskip("transformers")
+    import transformers
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
     characters = ascii_lowercase + ascii_lowercase.upper() + digits + "+-.?"

@@ -165,3 +165,37 @@ def test_real_paraphrases_do_not_depend_on_the_batch(checkpoints):
 def test_a_model_that_cannot_fill_gaps(checkpoints):
     with pytest.raises(GencError, match="cannot load the model"):
         sampler('start = fill_with("t5", "red")', str(checkpoints / "spec.gen")).draw(1, 0)
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_chat_model_opens_once_and_ends_its_turn_in_its_own_way(tmp_path, declared):
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    words = ["<unk>", "<s>", "</s>", "<turn>", "user", "bot", "hello", "a", "b", "c", "d", "e"]
+    cutter = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "<unk>"))
+    cutter.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    cutter.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    cutter.add_special_tokens(["<turn>"])
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=cutter, bos_token="<s>", eos_token="</s>", unk_token="<unk>"
+    )
+    tokenizer.chat_template = (
+        "<s> {% for m in messages %}user {{ m.content }} <turn> {% endfor %}bot"
+    )
+    sizes = {"n_embd": 12, "n_layer": 0, "n_head": 1, "vocab_size": 12}
+    config = transformers.GPT2Config(**sizes, eos_token_id=2, tie_word_embeddings=False)
+    network = transformers.GPT2LMHeadModel(config).requires_grad_(False)
+    # Without layers, each word decides the next: "bot", "hello", "<turn>".
+    network.transformer.wte.weight.copy_(torch.eye(12))
+    network.transformer.wpe.weight.zero_()
+    network.lm_head.weight.zero_()[[6, 3], [5, 6]] = 9
+    network.generation_config.update(eos_token_id=[2, 3] if declared else 2, min_new_tokens=9)
+    network.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    assert language_models._request(tokenizer, "a").count(1) == 1
+    assert [found[0] for found in language_models.paraphrases(str(tmp_path), ["a", "b c"])] == [
+        "hello",
+        "hello",
+    ]

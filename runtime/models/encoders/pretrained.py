@@ -1,9 +1,6 @@
 """`model pretrained`: a Hugging Face encoder, fine-tuned, or frozen under an LSTM."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,25 +11,11 @@ from genc.runtime.models.encoders.recurrent import Recurrent
 from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors, length_mask, masked_mean, padded, zero_embedding
+from genc.runtime.text.pieces import DEPTHS, cut_passages
 from genc.runtime.text.words import MARKS, Passage
 
-if TYPE_CHECKING:
-    from tokenizers import Encoding
-
-_MAX_DEPTH = 8
 _GROUP_COST = 100
 """What one more call of the network costs, in padded pieces."""
-
-
-class _Pieces(NamedTuple):
-    """A passage as the network's tokeniser cuts it, in windows that the network can take."""
-
-    windows: list[list[int]]
-    marks: list[list[int]]
-    places: list[int]
-    """For each word, the piece that holds its first character, counted over the windows."""
-    depths: list[int]
-    """How far into that piece each word starts, which tells apart words that share one."""
 
 
 class Pretrained(Encoder):
@@ -42,15 +25,25 @@ class Pretrained(Encoder):
         self.word_dropout = plan.word_dropout or 0.0
         network = hub_model.network("AutoModel")
         self.network = network.get_encoder() if hub_model.has_decoder else network
-        self.width = hub_model.config.hidden_size
-        self.marks = zero_embedding(MARKS, self.width)
-        self.depths = zero_embedding(_MAX_DEPTH, self.width)
+        self.tokenizer = hub_model.aligning_tokenizer()
+        with hub_model.errors():
+            piece_width, self.width = self._widths()
+        self.marks = zero_embedding(MARKS, self.width if plan.frozen else piece_width)
+        self.depths = zero_embedding(DEPTHS, self.width)
         self.dropout = nn.Dropout(plan.dropout or 0.0)
         self.reader = Recurrent(self.width, plan, layers=1) if plan.frozen else None
         self.learning_rate = 2e-4 * 384 / max(self.width, 384)
         if self.reader:
             self.network.requires_grad_(False)
             self.width, self.learning_rate = self.reader.width, 0.005
+
+    @torch.no_grad()
+    def _widths(self) -> tuple[int, int]:
+        """Of a piece's vector and of its state, which differ in ALBERT and the small ELECTRA.
+        Measuring them also shows whether the network can be called as we call it."""
+        pieces = torch.zeros(1, 8, dtype=torch.long)
+        vectors = self.network.get_input_embeddings()(pieces)
+        return vectors.shape[-1], self._states(vectors, pieces == 0).shape[-1]
 
     def fine_tuned(self) -> Iterable[nn.Parameter]:
         return () if self.reader else self.network.parameters()
@@ -62,31 +55,15 @@ class Pretrained(Encoder):
         return self
 
     def inputs(self, passages: Sequence[Passage]) -> Tensors:
-        cut = self._cut(passages)
-        windows = [window for pieces in cut for window in pieces.windows]
-        starts = accumulate((sum(map(len, pieces.windows)) for pieces in cut), initial=0)
-        places = [
-            [at + place for place in p.places or [0]] for p, at in zip(cut, starts, strict=False)
-        ]
+        pieces = cut_passages(self.tokenizer, passages, self.hub_model.limit)
         return {
-            "pieces": self._with_dropout(padded(windows)),
-            "piece_marks": padded([marks for pieces in cut for marks in pieces.marks]),
-            "lengths": torch.tensor([max(1, len(window)) for window in windows]),
-            "places": padded(places),
-            "depths": padded([pieces.depths for pieces in cut]).clamp(0, _MAX_DEPTH - 1),
+            "pieces": self._with_dropout(padded(pieces.windows)),
+            "piece_marks": padded(pieces.marks),
+            "lengths": torch.tensor([len(window) for window in pieces.windows]),
+            "places": padded(pieces.places),
+            "depths": padded(pieces.depths),
             **word_inputs(passages),
         }
-
-    def _cut(self, passages: Sequence[Passage]) -> list[_Pieces]:
-        texts = [passage.words.text or " " for passage in passages]
-        tokenizer = self.hub_model.tokenizer.backend_tokenizer
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self.hub_model.limit)
-        encodings = [tokenizer.encode(text) for text in texts]
-        return [
-            _aligned(passage, [first, *first.overflowing])
-            for passage, first in zip(passages, encodings, strict=True)
-        ]
 
     def _with_dropout(self, pieces: Tensor) -> Tensor:
         if not (self.training and self.word_dropout):
@@ -111,33 +88,16 @@ class Pretrained(Encoder):
         if not self.reader:
             vectors = vectors + self.marks(inputs["piece_marks"])
         live = length_mask(lengths, vectors.shape[1])
-        states: Tensor = vectors.new_zeros(*live.shape, self.hub_model.config.hidden_size)
+        states: Tensor = vectors.new_zeros(*live.shape, self.depths.embedding_dim)
         with fast_arithmetic(self):
             for rows, width in _groups(lengths.tolist()):
-                output = self.network(
-                    inputs_embeds=vectors[rows, :width], attention_mask=live[rows, :width].long()
-                )
-                states[rows, :width] = output.last_hidden_state.float()
+                states[rows, :width] = self._states(vectors[rows, :width], live[rows, :width])
         return states[live]
 
-
-def _aligned(passage: Passage, encodings: Sequence["Encoding"]) -> _Pieces:
-    words, word_marks = passage.words, passage.marks()
-    offsets = [offset for encoding in encodings for offset in encoding.offsets]
-    # Special pieces cover no text. A text that the tokeniser drops whole has only those.
-    real = [index for index, (start, end) in enumerate(offsets) if end > start] or [0]
-    ends = [offsets[index][1] for index in real]
-    places = [real[min(bisect_right(ends, start), len(real) - 1)] for start in words.starts]
-
-    def mark(start: int, end: int) -> int:
-        return max((word_marks[word] for word in words.covering(start, end)), default=0)
-
-    return _Pieces(
-        [encoding.ids or [0] for encoding in encodings],
-        [[mark(*at) if passage.marked else 0 for at in e.offsets] for e in encodings],
-        places,
-        [start - offsets[place][0] for start, place in zip(words.starts, places, strict=True)],
-    )
+    def _states(self, vectors: Tensor, live: Tensor) -> Tensor:
+        output = self.network(inputs_embeds=vectors, attention_mask=live.long())
+        states: Tensor = output.last_hidden_state
+        return states.float()
 
 
 def _groups(lengths: Sequence[int]) -> list[tuple[list[int], int]]:

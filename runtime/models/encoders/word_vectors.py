@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.tensors import padded
+from genc.runtime.text.pieces import cut_words
 
-_MAX_PIECES = 8
 _MAX_REMEMBERED = 100_000
 _NONE = -1
 _LENGTH = 4
@@ -19,6 +19,7 @@ class WordVectors(nn.Module):
     def __init__(self, hub_model: HubModel, plan: ModelPlan) -> None:
         super().__init__()
         self.hub_model = hub_model
+        self.tokenizer = hub_model.aligning_tokenizer()
         table = hub_model.network("AutoModel").get_input_embeddings().weight
         self.table = nn.Parameter(table - table.mean(0), requires_grad=False)
         self.dropout = nn.Dropout(plan.dropout or 0.0)
@@ -28,12 +29,8 @@ class WordVectors(nn.Module):
     def pieces(self, words: Sequence[str]) -> Tensor:
         if len(self._known) > _MAX_REMEMBERED:
             self._known.clear()
-        tokenizer = self.hub_model.tokenizer.backend_tokenizer
-        tokenizer.no_padding()
-        for word in set(words) - self._known.keys():
-            # Some tokenisers cut a word differently after a space.
-            encoding = tokenizer.encode(f" {word}", add_special_tokens=False)
-            self._known[word] = encoding.ids[:_MAX_PIECES]
+        new = list(set(words) - self._known.keys())
+        self._known.update(zip(new, cut_words(self.tokenizer, new), strict=True))
         return padded([self._known[word] for word in words], _NONE)
 
     def forward(self, pieces: Tensor) -> Tensor:
