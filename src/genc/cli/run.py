@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from genc.cli.options import add_spec, positive
 from genc.cli.progress import moves_table, showing_progress
 from genc.cli.terminal import plain, show_diagnostics, stderr, stdout
+from genc.runtime.checking import warnings_of
 from genc.runtime.experiment import summary
 from genc.runtime.experiment.report import Report, Tuning
 from genc.runtime.experiment.run import run_experiment
@@ -29,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     compiled = load_spec(arguments.spec, arguments.overrides)
-    show_diagnostics(compiled.warnings)
+    show_diagnostics(warnings_of(compiled))
     cluster = on_ray(arguments.ray) if arguments.ray else nullcontext()
     try:
         with cluster, showing_progress() as progress:

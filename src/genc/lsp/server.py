@@ -20,6 +20,8 @@ from genc.lsp.names import Names
 from genc.runtime.checking import check_source
 
 _PAUSE_SECONDS = 0.2
+_SEARCH_SECONDS = 0.1
+"""Less than `genc check` takes to look for wrong targets, as no request is answered meanwhile."""
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 
 Cursor = types.DefinitionParams | types.HoverParams | types.ReferenceParams | types.RenameParams
@@ -70,7 +72,7 @@ async def check(ls: Server, _: object) -> None:
         if ls.edits != edits:
             return
         source = ls.documents.source(document.uri)
-        found = check_source(source)
+        found = check_source(source, seconds=_SEARCH_SECONDS)
         diagnostics = [_diagnostic(ls.documents, source, each) for each in found]
         ls.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
