@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 from attrs import astuple
 from platformdirs import user_state_path
 
+from genc.compiler.plans.entries import DataFile
 from genc.dsl.diagnostics import error
+from genc.dsl.source import locate
 from genc.runtime.files import replacing
 
 if TYPE_CHECKING:
@@ -77,16 +79,10 @@ class Output:
 def files_of(compiled: "Compiled") -> Iterator[Path]:
     """A spec's own files, those that it has read so far, and those that it names."""
     modules, task = compiled.grammar.modules, compiled.plan.task
-    yield compiled.path
     yield from getattr(modules.loader, "opened", ())
-    yield from _paths_in(astuple(task) if task else ())
+    named = [compiled.path]
+    for entry in astuple(task, recurse=False) if task else ():
+        named += entry.paths if isinstance(entry, DataFile) else ()
     for module in modules.all:  # A rule that is not linked, or an overridden entry, names some too.
-        yield from (module.folder / name for name in _FILE_NAME.findall(module.file.source.text))
-
-
-def _paths_in(value: object) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, list | tuple):
-        for part in value:
-            yield from _paths_in(part)
+        named += (module.folder / name for name in _FILE_NAME.findall(module.file.source.text))
+    yield from (locate(path, compiled.source.base) for path in named)

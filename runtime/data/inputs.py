@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from genc.compiler.plans.task import TaskPlan
-from genc.compiler.values import show
+from genc.compiler.support.values import show
 from genc.dsl.source import Location
 from genc.runtime.data.columns import Columns
 from genc.runtime.data.folders import Paths

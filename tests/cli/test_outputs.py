@@ -168,3 +168,10 @@ def test_the_language_server_exits_as_the_protocol_says(shuts_down, status):
     sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
     done = subprocess.run([*GENC, "lsp"], input=sent.encode(), capture_output=True)
     assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_a_folder_of_data_is_an_input(capsys):
+    Path("parts").mkdir()
+    command = [*SAMPLE, "-o", "parts/one.jsonl"]
+    assert main(command) == 0
+    assert_refused([*command, "--set", 'task.train=["train.csv", "parts"]'], capsys)
