@@ -61,7 +61,7 @@ def copying_sentences(
 def _sentence(sheet: Sheet, example: Example, copies: Sequence[Copy], target: Target) -> Sentence:
     variables = {copy: sheet.names.of(f"x{i + 1}", "variable") for i, copy in enumerate(copies)}
     holes = [
-        Hole(copy.start, copy.end, f"{name}:{sheet.names.of(copy.kind)}", is_needed=True)
+        Hole(copy.start, copy.end, f"{name}:{sheet.names.of(copy.kind)}", copy.kind)
         for copy, name in variables.items()
     ]
     differ = [

@@ -13,8 +13,9 @@ from genc.runtime.drafting.sentences import Token, Tokens, items
 _LEAST_SHARED = 0.3
 """Of the tokens of the longest sentence in a template."""
 _LEAST_SHARED_FOR_MEANING = 0.4
-_DECISIVE = re.compile(r"no|not|never|without|.*n['’]t|.*[0-9].*|\s+", re.IGNORECASE)
-_STOPS = frozenset(".!?。！？")
+_LONGEST_MERGED = 60
+"""In tokens. Aligning takes quadratic time, and long texts do not mix well."""
+_DECISIVE = re.compile(r"no|not|never|without|.*n['’]t|.*[0-9].*|\s.*", re.IGNORECASE)
 
 
 @frozen
@@ -31,19 +32,27 @@ class Template:
     def overlap(self) -> float:
         return len(self.shared) / max(map(len, self.sentences))
 
-    def is_alike(self) -> bool:
-        """Enough for tagging, where each span carries its own label wherever it goes."""
-        return self.overlap >= _LEAST_SHARED and len(self.shared) > 1
+    def keeps_slots(self) -> bool:
+        """Enough for tagging: each slot comes after words that came before that same slot."""
+        if self.overlap < _LEAST_SHARED or len(self.shared) < 2:
+            return False
+        return not any(token.slots or token.is_paired for token in self._varying())
 
     def keeps_meaning(self) -> bool:
         """Whether its mixtures are likely to mean what its sentences do."""
-        if not self.is_alike() or self.overlap < _LEAST_SHARED_FOR_MEANING:
+        if self.overlap < _LEAST_SHARED_FOR_MEANING or not self.keeps_slots():
             return False
-        varying = [token for gap in self._gaps() for token in set[Token]().union(*gap)]
+        varying = self._varying()
         has_moved = len(set(varying)) < len(varying)
-        is_story = any(token.text in _STOPS for tokens in self.sentences for token in tokens[:-1])
-        is_decisive = any(token.is_needed or _DECISIVE.fullmatch(token.text) for token in varying)
-        return not (has_moved or is_story or is_decisive)
+        is_story = any(token.is_stop for tokens in self.sentences for token in tokens[:-1])
+        return not (has_moved or is_story or any(_DECISIVE.fullmatch(t.text) for t in varying))
+
+    def may_take(self, sentence: Tokens) -> bool:
+        """A quick test that spares most alignments."""
+        if len(sentence) > _LONGEST_MERGED:
+            return False
+        shared = set(self.shared)
+        return sum(token in shared for token in sentence) >= _LEAST_SHARED * len(sentence)
 
     def adding(self, sentence: Tokens) -> "Template":
         blocks = SequenceMatcher(None, self.shared, sentence, autojunk=False).get_matching_blocks()
@@ -57,10 +66,13 @@ class Template:
         run: Tokens = ()
         for index, options in enumerate(self._gaps()):
             if any(options):
-                written += [*items(run), _group(options)]
+                written += [*items(run), either(options)]
                 run = ()
             run += self.shared[index : index + 1]
         return " ".join([*written, *items(run)])
+
+    def _varying(self) -> list[Token]:
+        return [token for gap in self._gaps() for token in set[Token]().union(*gap)]
 
     def _gaps(self) -> Iterable[Sequence[Tokens]]:
         """Before each shared token and after the last: what each sentence has there."""
@@ -74,36 +86,21 @@ class Template:
 def merge(sentences: Iterable[Tokens], is_sound: Callable[[Template], bool]) -> dict[str, float]:
     """Each template's source and size. A sentence joins the one that it shares most with."""
     templates: list[Template] = []
-    for sentence in sorted(dict.fromkeys(sentences), key=len):
-        grown = {i: template.adding(sentence) for i, template in enumerate(templates)}
+    counts = Counter(sentences)
+    for sentence in sorted(counts, key=len):
+        grown = {i: t.adding(sentence) for i, t in enumerate(templates) if t.may_take(sentence)}
         if overlaps := {i: template.overlap for i, template in grown.items() if is_sound(template)}:
             best = max(overlaps, key=overlaps.__getitem__)
             templates[best] = grown[best]
         else:
             templates.append(Template((sentence,), (range(len(sentence)),)))
-    return {template.source: len(template.sentences) for template in templates}
+    return {t.source: sum(counts[sentence] for sentence in t.sentences) for t in templates}
 
 
-def remix(sentences: Iterable[Tokens]) -> str | None:
-    """A template of the words up to any sentence's first hole, then up to any later holes."""
-    firsts, laters, lasts = [], [], []
-    for tokens in sentences:
-        if cuts := [place + 1 for place, token in enumerate(tokens) if not token.is_word]:
-            first, *later = (tokens[start:end] for start, end in pairwise([0, *cuts]))
-            firsts.append(first)
-            laters += later
-            lasts.append(tokens[cuts[-1] :])
-    if len(firsts) < 2 or not laters:
-        return None
-    most = max(1, round(2 * len(laters) / len(firsts)))
-    rows = [_group(firsts), f"{_group(laters)}{{0,{most}}}"]
-    return "\n    ".join([*rows, _group(lasts)] if any(lasts) else rows)
-
-
-def _group(options: Iterable[Tokens]) -> str:
+def either(options: Iterable[Tokens]) -> str:
     """One item that makes any of these."""
     counts = Counter(options)
     written = [items(option) for option in counts if option]
     is_single = len(written) == len(written[0]) == 1 and " & " not in written[0][0]
-    either = " | ".join(map(" ".join, written))
-    return (either if is_single else f"({either})") + "?" * (() in counts)
+    source = " | ".join(map(" ".join, written))
+    return (source if is_single else f"({source})") + "?" * (() in counts)

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from genc.dsl.printing import quote
 from genc.dsl.spacing import WORD, gap, join
 from genc.runtime.inference.chart import LOOKAHEAD
 
+_SENTENCE_ENDS = frozenset(".!?。！？؟।")
+_PAIRED = re.compile(r"""["“”„«»「」『』()\[\]（）]|^['‘](?!s$)|[^s]['’]$""")
 _STOPS = re.compile(r"[.,;:!?]+$")
 
 
@@ -20,8 +22,8 @@ class Hole:
     start: int
     end: int
     source: str
-    is_needed: bool = False
-    """Whether the target is wrong without it."""
+    slot: str | None = None
+    """The span's label or the copy's kind, if the target is wrong without it."""
 
 
 @frozen
@@ -29,11 +31,21 @@ class Token:
     text: str
     """A word, or the source of an item."""
     is_word: bool = True
-    is_needed: bool = False
+    slots: frozenset[str] = frozenset()
 
     @property
     def source(self) -> str:
         return quote(self.text) if self.is_word else self.text
+
+    @property
+    def is_stop(self) -> bool:
+        """Whether it ends a sentence."""
+        return self.is_word and self.text.strip() in _SENTENCE_ENDS
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether it holds a bracket or a quotation mark, which another token may close."""
+        return self.is_word and _PAIRED.search(self.text) is not None
 
 
 Tokens = tuple[Token, ...]
@@ -54,15 +66,21 @@ def tokenise(text: str, holes: Sequence[Hole]) -> Tokens:
         between = text[position:start]
         due = gap(text[max(position - 1, 0) : position], text[start : start + LOOKAHEAD])
         if between and between != due:
-            tokens += [Token(between), token] if tokens else [token]
+            tokens.append(_after(between, token) if tokens else token)
         elif between != due:
             left = tokens.pop()
             glued = f"{left.source} & {token.source}"
-            tokens.append(Token(glued, False, left.is_needed or token.is_needed))
+            tokens.append(Token(glued, False, left.slots | token.slots))
         else:
             tokens.append(token)
         position = end
     return tuple(tokens)
+
+
+def _after(space: str, token: Token) -> Token:
+    """Unusual white space goes wherever the token after it goes."""
+    spaced = space + token.text if token.is_word else f"{quote(space)} & {token.text}"
+    return evolve(token, text=spaced)
 
 
 def _stretches(text: str, holes: Sequence[Hole]) -> Iterator[tuple[int, int, Token]]:
@@ -75,7 +93,8 @@ def _stretches(text: str, holes: Sequence[Hole]) -> Iterator[tuple[int, int, Tok
                 if start < end:
                     yield start, end, Token(text[start:end])
         if hole.source:
-            yield hole.start, hole.end, Token(hole.source, False, hole.is_needed)
+            slots = frozenset(() if hole.slot is None else [hole.slot])
+            yield hole.start, hole.end, Token(hole.source, False, slots)
         position = hole.end
 
 
