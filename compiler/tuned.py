@@ -13,10 +13,8 @@ from genc.compiler.pipeline import Compiled
 from genc.compiler.program import Program
 from genc.compiler.sites import Gaussian, Seed, Site, Weights
 from genc.dsl import syntax
+from genc.dsl.edits import Edit, edited
 from genc.dsl.printing import literal, quote
-
-Edit = tuple[int, int, str]
-"""Put this text between these offsets."""
 
 
 def write_tuned(
@@ -36,16 +34,21 @@ def write_tuned(
     writer.write_seeds()
     replaced = [d.at for d in compiled.grammar.main.file.definitions if _is_replaced(d)]
     edits = [*writer.edits, *((at.start, at.end, "") for at in replaced)]
-    text = _edited(compiled.source.text, edits)
+    text = edited(compiled.source.text, edits)
     overrides = {key: _source(entry.value) for key, entry in compiled.settings.items()}
     overrides |= {key: literal(value) for key, value in (settings or {}).items()}
-    home = os.path.relpath(os.path.realpath(compiled.folder), os.path.realpath(folder))
     additions = [
-        f"use folder {quote(Path(home).as_posix())}" if home != "." else "",
+        use_folder(compiled, folder),
         _block("set", overrides),
         _block("weights", writer.entries),
     ]
     return "\n\n".join(filter(None, [text.rstrip(), *additions])) + "\n"
+
+
+def use_folder(compiled: Compiled, folder: Path) -> str:
+    """The line, if any is needed, that keeps the paths of a copy in `folder` right."""
+    home = os.path.relpath(os.path.realpath(compiled.folder), os.path.realpath(folder))
+    return f"use folder {quote(Path(home).as_posix())}" if home != "." else ""
 
 
 class _Writer:
@@ -154,14 +157,6 @@ def _is_replaced(definition: syntax.Definition) -> bool:
     if isinstance(definition, syntax.Block):
         return definition.name in ("set", "weights")
     return isinstance(definition, syntax.Use) and definition.kind == "folder"
-
-
-def _edited(text: str, edits: list[Edit]) -> str:
-    parts, position = [], 0
-    for start, end, replacement in sorted(edits):
-        parts += [text[position:start], replacement]
-        position = end
-    return "".join([*parts, text[position:]])
 
 
 def _shares(odds: Sequence[float]) -> list[float]:

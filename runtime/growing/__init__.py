@@ -1,0 +1,1 @@
+"""Adding rules and alternatives to a spec."""
