@@ -1,19 +1,51 @@
 """A spec's definitions, resolved and lowered. It is filled in even where the spec has errors."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 
-from attrs import define, field, frozen
+from attrs import field, frozen
 
 from genc.compiler import ir
-from genc.compiler.resolve.modules import Module, Modules
-from genc.dsl.diagnostics import Diagnostic, GencError
+from genc.compiler.loader import Loader
+from genc.dsl import syntax
+from genc.dsl.diagnostics import Diagnostic
 from genc.dsl.graphs import reachable
-from genc.dsl.source import Location
+from genc.dsl.source import Location, locate
 
+Named = syntax.Rule | syntax.Const | syntax.Def | syntax.Seed
 Signature = dict[str, ir.Symbol | None]
 """Each parameter's name, with the constant that is its default, if it has one."""
+
+
+@frozen(eq=False)
+class Module:
+    file: syntax.File
+    folder: Path
+    prefix: str
+    """What the names of its sites and seeds start with: nothing in the main file."""
+    broken: set[str]
+    """Names whose definitions have errors. `*` if a whole file failed, so any name may be."""
+    definitions: dict[ir.Symbol, Named] = field(factory=dict)
+    names: dict[str, ir.Symbol] = field(factory=dict)
+
+    @property
+    def located_folder(self) -> Path:
+        """The way to `folder` from the current working folder."""
+        return locate(self.folder, self.file.source.base)
+
+    @property
+    def blocks(self) -> list[syntax.Block]:
+        return [block for block in self.file.definitions if isinstance(block, syntax.Block)]
+
+
+@frozen
+class Modules:
+    """Every file of a spec, each after those that it uses."""
+
+    loader: Loader
+    all: Sequence[Module]
+    helpers: Mapping[ir.Symbol, Path]
 
 
 @frozen
@@ -32,52 +64,28 @@ class SeedDefinition:
     call: Location
 
 
-@define(eq=False)
+@frozen(eq=False)
 class Grammar:
     modules: Modules
-    signatures: dict[ir.Symbol, Signature] = field(factory=dict)
-    rules: dict[ir.Symbol, ir.Rule] = field(factory=dict)
-    values: dict[ir.Symbol, ir.Expression] = field(factory=dict)
+    signatures: Mapping[ir.Symbol, Signature]
+    rules: Mapping[ir.Symbol, ir.Rule]
+    values: Mapping[ir.Symbol, ir.Expression]
     """Constants and functions."""
-    seeds: dict[ir.Symbol, SeedDefinition] = field(factory=dict)
-    sampled: list[ir.Symbol] = field(factory=list)
-    """The rules that the experiment draws data from."""
-    variables: list[ir.Variable] = field(factory=list)
-    spellings: dict[str, int] = field(factory=dict)
+    seeds: Mapping[ir.Symbol, SeedDefinition]
+    spellings: Mapping[str, int]
     """A number for each name that is ever bound; emitted code holds no user's names."""
-    places: list[Location] = field(factory=list)
-    references: list[Reference] = field(factory=list)
+    places: Sequence[Location]
+    """What the marks in the code of its expressions stand for."""
+    references: Sequence[Reference]
+    diagnostics: Sequence[Diagnostic]
 
     @property
     def main(self) -> Module:
         return self.modules.all[-1]
 
     @property
-    def diagnostics(self) -> list[Diagnostic]:
-        return self.modules.diagnostics
-
-    @property
     def has_errors(self) -> bool:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
-
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Note an error in the block, and carry on after it."""
-        try:
-            yield
-        except GencError as problem:
-            self.diagnostics.extend(problem.diagnostics)
-
-    def report(self, code: str, message: str, at: Location, fix: str | None = None) -> None:
-        self.diagnostics.append(Diagnostic(code, message, at, fix))
-
-    def warn(self, code: str, message: str, at: Location, fix: str) -> None:
-        self.diagnostics.append(Diagnostic(code, message, at, fix, severity="warning"))
-
-    def mark(self, at: Location) -> str:
-        """A comment for emitted code, saying that its next line comes from `at`."""
-        self.places.append(at)
-        return f"#{len(self.places) - 1}\n"
 
     def callees(self, rule: ir.Symbol) -> tuple[ir.Symbol, ...]:
         return self.rules[rule].callees

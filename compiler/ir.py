@@ -48,10 +48,23 @@ class Expression:
     reads: tuple[Variable, ...] = ()
     """The names that it reads and that are bound outside it."""
     is_broken: bool = False
+    elements: int = 0
+    """How many elements its written lists, tuples and records have."""
+
+    @property
+    def steps(self) -> int:
+        """The work of computing it once, apart from what its functions and loops pay for."""
+        return self.elements + len(self.code) // 100
 
     @property
     def is_closed(self) -> bool:
         return not self.reads
+
+
+def mark(at: Location, places: list[Location]) -> str:
+    """Adds `at` to `places`, and gives the comment that says that the next line comes from it."""
+    places.append(at)
+    return f"#{len(places) - 1}\n"
 
 
 @frozen(eq=False)

@@ -1,8 +1,8 @@
 """The compiler's stages, in order.
 
-source -> parse -> resolve and lower -> plan -> check    once for a spec: `analyse`
-       -> link                                           for each set of real examples
-       -> emit                                           for each kind of sampler
+source -> parse -> resolve and lower -> plan -> check    `Compiled`, once for a spec
+       -> link                                           `Program`, for each set of real examples
+       -> emit                                           `Emitted`, once for each kind of sampler
 """
 
 from collections.abc import Mapping, Sequence
@@ -84,13 +84,13 @@ class Compiled:
 
 def analyse(source: Source, loader: Loader, overrides: Sequence[str] = ()) -> Compiled:
     """Go as far as the spec's mistakes allow. They are left in `grammar.diagnostics`."""
-    grammar = resolve(parse_what_parses(source), loader)
-    settings = read_overrides(overrides, grammar)
-    override_constants(settings, grammar)
-    plan = read_plan(grammar, settings)
-    adjustments = read_adjustments(grammar)
-    check(grammar)
-    return Compiled(source, tuple(overrides), grammar, plan, settings, adjustments)
+    builder = resolve(parse_what_parses(source), loader)
+    settings = read_overrides(overrides, builder)
+    override_constants(settings, builder)
+    plan = read_plan(builder, settings)
+    adjustments = read_adjustments(builder)
+    check(builder)
+    return Compiled(source, tuple(overrides), builder.view(), plan, settings, adjustments)
 
 
 def compile_spec(source: Source, loader: Loader, overrides: Sequence[str] = ()) -> Compiled:

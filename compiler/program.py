@@ -7,7 +7,7 @@ from attrs import field, frozen
 
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar
-from genc.compiler.link.expected_size import Cycle
+from genc.compiler.recursion import Cycle
 from genc.compiler.sites import Seed, Site, Weights
 from genc.compiler.support.environment import Environment
 

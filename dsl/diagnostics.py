@@ -1,6 +1,7 @@
 """A user's mistakes, as data. Any other exception that escapes genc is a bug in genc."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Literal
 
@@ -48,6 +49,15 @@ class GencError(Exception):
 def error(code: str, message: str, at: Location | None = None, fix: str | None = None) -> GencError:
     """An exception with one diagnostic, to raise."""
     return GencError(Diagnostic(code, message, at, fix))
+
+
+@contextmanager
+def collecting(found: list[Diagnostic]) -> Iterator[None]:
+    """An error in the block is added to `found`, and the work goes on after the block."""
+    try:
+        yield
+    except GencError as problem:
+        found += problem.diagnostics
 
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

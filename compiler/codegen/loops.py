@@ -1,32 +1,27 @@
 """Writes the code for items whose value is a list: repeats, `for` and `shuffle`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from genc.compiler import ir
 from genc.compiler.codegen.pieces import Piece, Value
 from genc.compiler.codegen.text_analysis import Kind, widest
+from genc.compiler.codegen.writer import Writer
 from genc.dsl import limits
 
-if TYPE_CHECKING:
-    from genc.compiler.codegen.rule import Emitter
 
-
-def emit_loop(emitter: Emitter, loop: ir.Repeat | ir.Each) -> Piece:
-    code, pieces = emitter.code, emitter.pieces
-    emitter.is_straight = False
-    target, turns, counts = _turns(emitter, loop)
+def emit_loop(writer: Writer, loop: ir.Repeat | ir.Each) -> Piece:
+    code, pieces = writer.code, writer.pieces
+    writer.is_straight = False
+    target, turns, counts = _turns(writer, loop)
     items, values, length = code.assign("[]"), code.assign("[]"), code.assign("0")
-    work_before = emitter.work
+    work_before = writer.work
     with code.aside() as body:
-        item = pieces.settled(emitter.piece(loop.item))
+        item = pieces.settled(writer.piece(loop.item))
         code.add(f"{values}.append({pieces.value(item).code})")
         with code.aside() as between:
-            separator = loop.separator and pieces.settled(emitter.piece(loop.separator))
+            separator = loop.separator and pieces.settled(writer.piece(loop.separator))
         form = widest(piece.form.without_value() for piece in (item, separator) if piece)
         longest = 2 * counts[-1] * (form.shape.longest + 1)
 
@@ -43,23 +38,23 @@ def emit_loop(emitter: Emitter, loop: ir.Repeat | ir.Each) -> Piece:
                     append(separator)
                 code.nest(f"if {items}", between)
             append(item)
-    emitter.mark(loop.at if isinstance(loop, ir.Repeat) else loop.elements.at)
-    work_per_turn, emitter.work = emitter.work - work_before, work_before
+    writer.mark(loop.at if isinstance(loop, ir.Repeat) else loop.elements.at)
+    work_per_turn, writer.work = writer.work - work_before, work_before
     if counts[-1] * work_per_turn <= 1000:
-        emitter.work += counts[-1] * work_per_turn
+        writer.work += counts[-1] * work_per_turn
     else:
         code.add(f"spend(len({turns}) * {work_per_turn})")
     code.nest(f"for {target} in {turns}", body)
     shape = evolve(
         item.shape, may_be_empty=item.shape.may_be_empty or not counts[0], longest=longest
     )
-    return _listed(emitter, emitter.joiner.join_list(items, form, shape), values, item.form.kind)
+    return evolve(writer.joiner.join_list(items, form, shape), value=Value(values, Kind.ANY))
 
 
-def emit_shuffle(emitter: Emitter, shuffle: ir.Shuffle) -> Piece:
-    code, pieces = emitter.code, emitter.pieces
-    emitter.is_straight = False
-    items = [pieces.settled(emitter.piece(item)) for item in shuffle.items]
+def emit_shuffle(writer: Writer, shuffle: ir.Shuffle) -> Piece:
+    code, pieces = writer.code, writer.pieces
+    writer.is_straight = False
+    items = [pieces.settled(writer.piece(item)) for item in shuffle.items]
     form = widest(item.form.without_value() for item in items)
     packed = "".join(f"({', '.join(pieces.pack(item, form))}), " for item in items)
     order = code.assign(f"shuffled([{packed}], below)")
@@ -69,27 +64,20 @@ def emit_shuffle(emitter: Emitter, shuffle: ir.Shuffle) -> Piece:
         may_be_empty=all(item.shape.may_be_empty for item in items),
         longest=sum(item.shape.longest + 1 for item in items),
     )
-    kind = max(item.form.kind for item in items)
-    return _listed(emitter, emitter.joiner.join_list(order, form, shape), values, kind)
+    return evolve(writer.joiner.join_list(order, form, shape), value=Value(values, Kind.ANY))
 
 
-def _turns(emitter: Emitter, loop: ir.Repeat | ir.Each) -> tuple[str, str, Sequence[int]]:
+def _turns(writer: Writer, loop: ir.Repeat | ir.Each) -> tuple[str, str, Sequence[int]]:
     """What the loop binds, a name for what it goes through, and how many turns it can have."""
     unknown = range(limits.ELEMENTS + 1)
     if isinstance(loop, ir.Each):
-        emitter.bound |= {variable: Value(variable.code, Kind.ANY) for variable in loop.variables}
-        return loop.target, emitter.compute(loop.elements, "each({})"), unknown
-    count = emitter.pieces.value(emitter.result(loop.count)).code
+        writer.bound |= {variable: Value(variable.code, Kind.ANY) for variable in loop.variables}
+        return loop.target, writer.compute(loop.elements, "each({})"), unknown
+    count = writer.pieces.value(writer.result(loop.count)).code
     match loop.count:
         case ir.Constant(int(turns)):
-            return "_", emitter.code.assign(f"range({turns})"), [turns]
-        case ir.Between(origin) if site := emitter.program.site_of.get(origin):
-            return "_", emitter.code.assign(f"range({count})"), emitter.program.elements[site]
-    emitter.mark(loop.at)
-    return "_", emitter.code.assign(f"times({count})"), unknown
-
-
-def _listed(emitter: Emitter, piece: Piece, values: str, kind: Kind) -> Piece:
-    if kind is Kind.ANY:
-        emitter.code.add(f"measured({values})")
-    return evolve(piece, value=Value(values, Kind.ANY))
+            return "_", writer.code.assign(f"range({turns})"), [turns]
+        case ir.Between(origin) if site := writer.program.site_of.get(origin):
+            return "_", writer.code.assign(f"range({count})"), writer.program.elements[site]
+    writer.mark(loop.at)
+    return "_", writer.code.assign(f"times({count})"), unknown

@@ -1,19 +1,21 @@
 """Emits a program as a Python module: a function for each rule that needs one, and `draw`."""
 
-from collections.abc import Callable, Sequence
-from types import CodeType
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
 from genc.compiler import ir
 from genc.compiler.codegen.pieces import Value
-from genc.compiler.codegen.rule import Emitter, Function, Mode, Unit, stream_name
+from genc.compiler.codegen.rule import Emitter
 from genc.compiler.codegen.tables import Table, tabulate
 from genc.compiler.codegen.text_analysis import Form, Kind, Shape
+from genc.compiler.codegen.writer import Function, Mode, Unit, stream_name
 from genc.compiler.example import Event, Example, Span, Traced, Weighed
 from genc.compiler.program import Program
-from genc.compiler.support import values
+from genc.compiler.support.listing import Listing, compile_listing
+from genc.compiler.support.meter import Meter
 from genc.dsl import limits
 from genc.dsl.diagnostics import error
 from genc.dsl.graphs import components, is_cycle, reachable
@@ -27,14 +29,16 @@ _MOST_UNPAID_WORK = 500
 
 @frozen
 class Emitted:
-    """Run `code` in a fork of the environment, with `names` added; it defines `draw(count, out)`.
+    """Run in a fork of the environment, with `names` added, it defines `draw(count, out)`.
 
-    That also needs each site's stream, `below`, and `sow` to draw the seeds.
+    That also needs each site's stream, `below`, and `draw_seeds`.
     """
 
-    source: str
-    code: CodeType
-    names: dict[str, Any]
+    listing: Listing
+    names: Mapping[str, Any]
+
+
+_EMITTED = WeakKeyDictionary[Program, dict[Mode, Emitted]]()
 
 
 class TooDeepError(Exception):
@@ -42,10 +46,18 @@ class TooDeepError(Exception):
 
 
 def emit(program: Program, mode: Mode) -> Emitted:
+    """Changes nothing in the program, so all of its samplers share the result."""
+    emitted = _EMITTED.setdefault(program, {})
+    if mode not in emitted:
+        emitted[mode] = _emit(program, mode)
+    return emitted[mode]
+
+
+def _emit(program: Program, mode: Mode) -> Emitted:
     grammar = program.grammar
     rules = [grammar.rules[symbol] for symbol in reachable([program.start], grammar.callees)]
     has_spans = any(isinstance(part, ir.Labelled) for rule in rules for part in ir.walk(rule.body))
-    unit = Unit(program, mode, has_spans, data=_SUPPORT | {"places": grammar.places})
+    unit = Unit(program, mode, has_spans, data=dict(_SUPPORT))
     lines, recurses = [], False
     for group in components([program.start], grammar.callees):
         if is_cycle(group, grammar.callees):
@@ -53,8 +65,11 @@ def emit(program: Program, mode: Mode) -> Emitted:
             recurses = True
         else:
             lines += _single(unit, grammar.rules[group[0]])
-    source = "\n".join([*lines, *_driver(unit, recurses)])
-    return Emitted(source, program.environment.compile(source, "exec", program.start.at), unit.data)
+    return Emitted(_compiled(unit, [*lines, *_driver(unit, recurses)]), unit.data)
+
+
+def _compiled(unit: Unit, lines: Sequence[str]) -> Listing:
+    return compile_listing("\n".join(lines), "exec", "module", unit.places, unit.program.start.at)
 
 
 def _single(unit: Unit, rule: ir.Rule) -> list[str]:
@@ -122,9 +137,9 @@ def _run_every_option(unit: Unit, rule: ir.Rule, emitter: Emitter, form: Form) -
     ):
         return None
     environment = program.environment.fork()
-    environment.names |= unit.data | {"T": [], stream_name(site): iter(range(site.size))}
-    exec(environment.compile("\n".join(emitter.code.lines), "exec", site.at), environment.names)
-    values.meter.left = limits.STEPS // 50
+    names = unit.data | {"T": [], stream_name(site): iter(range(site.size))}
+    environment.run(_compiled(unit, emitter.code.lines), names)
+    environment.meter.left = limits.STEPS // 50
     try:
         rows = [environment.names[rule.symbol.code](0) for _ in range(site.size)]
     except Exception:
@@ -144,12 +159,15 @@ def _driver(unit: Unit, recurses: bool) -> list[str]:
         with code.block("for _ in range(count)"):
             code.add(f"meter.left = {limits.STEPS}")
             if unit.program.seeds:
-                code.add("sow()")
+                code.add("draw_seeds()")
             if recurses:
                 _redraw_while_too_deep(emitter, drawing)
             else:
                 code.lines += drawing
-            fields = f"{pieces.text(piece)}, {pieces.value(piece).code}, {pieces.spans(piece)}"
+            target = pieces.value(piece)
+            if target.kind is Kind.ANY:  # Whoever takes the example may walk all of its target.
+                code.add(f"if type({target.code}) is not str: measured({target.code})")
+            fields = f"{pieces.text(piece)}, {target.code}, {pieces.spans(piece)}"
             if unit.mode == "plain":
                 code.add(f"out.append(Example({fields}))")
             else:
@@ -167,8 +185,8 @@ def _redraw_while_too_deep(emitter: Emitter, drawing: list[str]) -> None:
             code.add("redraw(attempt)")
 
 
-def _reject(attempt: int, work: int) -> None:
-    values.spend(work)
+def _reject(meter: Meter, attempt: int, work: int) -> None:
+    meter.spend(work)
     if attempt + 1 == limits.ATTEMPTS:
         message = f"this `where` failed {limits.ATTEMPTS:,} times in a row"
         raise error("where-failed", message, fix="loosen it, or draw values that meet it")

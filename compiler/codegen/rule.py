@@ -5,70 +5,22 @@ The code draws from iterators that the sampler supplies, `s<offset>` for each si
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, assert_never
+from typing import assert_never
 
-from attrs import define, evolve, field, frozen
+from attrs import evolve
 
 from genc.compiler import ir
-from genc.compiler.codegen.code import Code
-from genc.compiler.codegen.concatenation import Joiner
 from genc.compiler.codegen.loops import emit_loop, emit_shuffle
-from genc.compiler.codegen.pieces import Piece, Pieces, Result, Value, literal
+from genc.compiler.codegen.pieces import Piece, Result, Value, literal
 from genc.compiler.codegen.tables import Table, tabulate, tabulate_literals
-from genc.compiler.codegen.text_analysis import Form, Kind, widest
-from genc.compiler.program import Program
+from genc.compiler.codegen.text_analysis import Kind, widest
+from genc.compiler.codegen.writer import Function, Writer, stream_name
 from genc.compiler.sites import Site
 from genc.compiler.support.values import show
-from genc.dsl.source import Location
-
-Mode = Literal["plain", "traced", "observed"]
 
 
-@frozen
-class Function:
-    """A rule that is called. `work` is the steps of a call that it does not pay for itself."""
-
-    form: Form
-    work: int
-
-
-@define
-class Unit:
-    """What the rules of one emitted module share."""
-
-    program: Program
-    mode: Mode
-    has_spans: bool
-    callees: dict[ir.Symbol, Function | Table | ir.Rule] = field(factory=dict)
-    """How each rule is drawn: by a call, from a table, or by writing it out in place."""
-    tables: dict[Site, Table | None] = field(factory=dict)
-    table_names: dict[Table, str] = field(factory=dict)
-    data: dict[str, Any] = field(factory=dict)
-    """What the module's namespace needs besides the environment."""
-
-
-def stream_name(site: Site) -> str:
-    return f"s{site.offset}"
-
-
-class Emitter:
-    def __init__(self, unit: Unit) -> None:
-        self.unit, self.program = unit, unit.program
-        self.code = Code()
-        self.pieces = Pieces(self.code, unit.has_spans)
-        self.joiner = Joiner(self.code, self.pieces)
-        self.bound: dict[ir.Variable, Result] = {}
-        self.size = 0
-        self.work = 0
-        self.sites: list[Site] = []
-        self.computes = False
-        """Whether it holds an expression, which could fail and so needs a frame of its own."""
-        self.is_straight = True
-        """Whether it has no call, loop, guard or draw but those from `sites`."""
-        self._is_inlining = False
-
-    def piece(self, node: ir.Node) -> Piece:
-        return self.pieces.piece(self.result(node))
+class Emitter(Writer):
+    _is_inlining = False
 
     def result(self, node: ir.Node) -> Result:
         self.size += 1
@@ -107,21 +59,6 @@ class Emitter:
             case ir.Shuffle():
                 return emit_shuffle(self, node)
         assert_never(node)
-
-    def mark(self, at: Location) -> None:
-        self.code.add(self.program.grammar.mark(at).rstrip())
-
-    def compute(self, expression: ir.Expression, around: str = "{}") -> str:
-        """A name for the expression's value, after passing it through the code `around`."""
-        self.computes = True
-        self.work += len(expression.code) // 100
-        self.mark(expression.at)
-        return self.code.assign(around.format(expression.code))
-
-    def event(self, kind: str, at: Location, *details: str) -> None:
-        if self.unit.mode == "observed":
-            place = self.program.grammar.mark(at)[1:-1]
-            self.code.add(f"T.append(Event({kind}, places[{place}], {', '.join(details)}))")
 
     def call(self, call: ir.Call) -> Piece:
         arguments = [self._settled(self.result(argument)) for argument in call.arguments]
@@ -182,7 +119,7 @@ class Emitter:
                 self.event(f"'held' if {holds} else 'failed'", step.condition.at)
                 self.mark(step.condition.at)
                 with self.code.block(f"if not {holds}"):
-                    self.code.add(f"reject({attempt}, {self.work - work_before})")
+                    self.code.add(f"reject(meter, {attempt}, {self.work - work_before})")
                     self.code.add("continue")
             else:
                 items.append(self.piece(step))
@@ -241,7 +178,7 @@ class Emitter:
         for alternative in choice.alternatives:
             weight, factor = alternative.weight, "1.0"
             if weight and not self.program.grammar.is_constant(weight):
-                factor = f"({self.program.grammar.mark(weight.at)}weight({weight.code}))"
+                factor = f"({self.unit.mark(weight.at)}weight({weight.code}))"
             if alternative.guard:
                 factor = f"{factor} if {holds[alternative]} else 0.0"
             factors.append(f"0.0 if {any_holds} else {factor}" if alternative.is_else else factor)

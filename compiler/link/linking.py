@@ -10,15 +10,17 @@ from attrs import define, field
 
 from genc.compiler import ir
 from genc.compiler.link import gaussians, weights_block
-from genc.compiler.link.expected_size import Cycle, Growth
+from genc.compiler.link.expected_size import CycleFinder
 from genc.compiler.loader import UnavailableError
 from genc.compiler.program import Program
+from genc.compiler.recursion import Cycle
 from genc.compiler.resolve.checks import chain
 from genc.compiler.sites import Gaussian, Matrix, Seed, Site, Weights
 from genc.compiler.support import values
 from genc.compiler.support.environment import Environment
+from genc.compiler.support.meter import Meter
 from genc.dsl import limits
-from genc.dsl.diagnostics import Diagnostic, GencError, error
+from genc.dsl.diagnostics import Diagnostic, GencError, collecting, error
 from genc.dsl.graphs import cycle_through, reachable
 from genc.dsl.source import Location
 
@@ -32,7 +34,7 @@ def link(environment: Environment, start: ir.Symbol, adjustments: Adjustments) -
     linker = _Linker(environment, adjustments)
     linker.link([start])
     if linker.problems:
-        raise GencError(*linker.problems)
+        raise GencError(*dict.fromkeys(linker.problems))
     if linker.is_partial:
         raise UnavailableError
     written = Weights(linker.odds, linker.slopes, linker.gaussians)
@@ -45,7 +47,7 @@ def survey(environment: Environment, adjustments: Adjustments) -> list[Diagnosti
     """What linking would find wrong in any definition of the main file, as far as it can get."""
     linker = _Linker(environment, adjustments)
     linker.link(list(environment.grammar.main.definitions))
-    return list(linker.problems)
+    return linker.problems
 
 
 @define
@@ -59,24 +61,24 @@ class _Linker:
     slopes: dict[str, Matrix] = field(factory=dict)
     gaussians: list[Gaussian] = field(factory=list)
     cycles: list[Cycle] = field(factory=list)
-    problems: dict[Diagnostic, None] = field(factory=dict)
+    problems: list[Diagnostic] = field(factory=list)
     is_partial: bool = False
 
     def link(self, roots: Sequence[ir.Symbol]) -> None:
         grammar = self.environment.grammar
         needed = set(reachable(roots, grammar.uses))
         for symbol in filter(needed.__contains__, [*grammar.modules.helpers, *grammar.values]):
-            with self._collecting():
+            with self._carrying_on():
                 self.environment.define([symbol])
         for symbol in filter(needed.__contains__, grammar.seeds):
-            with self._collecting():
+            with self._carrying_on():
                 self._seed(symbol)
         rules = [rule for symbol, rule in grammar.rules.items() if symbol in needed]
         for rule in rules:
             self._rule(rule)
-        self.cycles += Growth(self.site_of, self.elements, self._known).cycles(rules)
+        self.cycles += CycleFinder(self.site_of, self.elements, self._known).cycles(rules)
         for cycle in self.cycles:
-            self._check_growth(cycle)
+            self._check_size(cycle)
 
     def _rule(self, rule: ir.Rule) -> None:
         """Arguments that a guard may keep from being used are checked only when they are used."""
@@ -87,15 +89,14 @@ class _Linker:
                 guarded.update(inner for body in bodies for inner in ir.walk(body))
             can_wait = part in guarded and isinstance(part, ir.Between | ir.Pick)
             if isinstance(part, ir.Choice | ir.Between | ir.Pick | ir.Repeat):
-                with self._collecting(), suppress(GencError) if can_wait else nullcontext():
+                with self._carrying_on(), suppress(GencError) if can_wait else nullcontext():
                     self._part(part)
 
     @contextmanager
-    def _collecting(self) -> Iterator[None]:
+    def _carrying_on(self) -> Iterator[None]:
         try:
-            yield
-        except GencError as problem:
-            self.problems |= dict.fromkeys(problem.diagnostics)
+            with collecting(self.problems):
+                yield
         except UnavailableError:
             self.is_partial = True
 
@@ -144,8 +145,9 @@ class _Linker:
             self._over(between.origin, outcomes)
 
     def _over(self, origin: ir.Origin, elements: Sequence[Any]) -> None:
+        meter = Meter()
         with values.blaming(origin.at):
-            options = [values.show(element) for element in elements]
+            options = [values.text_of(meter, element) for element in elements]
         site = self._site(origin, options, [1.0] * len(elements))
         self.elements[site] = elements
 
@@ -157,7 +159,7 @@ class _Linker:
         for alternative in choice.alternatives:
             odds.append(1.0)
             if alternative.weight and self._is_constant(alternative.weight):
-                with self._collecting():
+                with self._carrying_on():
                     odds[-1] = self.environment.value(alternative.weight, values.weight)
             elif alternative.weight:
                 weighed = True
@@ -207,7 +209,7 @@ class _Linker:
         with values.blaming(entry.at):
             return gaussians.matrix(rows, site.size, len(site.by), name)
 
-    def _check_growth(self, cycle: Cycle) -> None:
+    def _check_size(self, cycle: Cycle) -> None:
         places = {rule.at for rule in cycle.rules}
         diagnostics = self.environment.grammar.diagnostics
         is_reported = any(d.code == "never-finishes" and d.at in places for d in diagnostics)
@@ -216,7 +218,7 @@ class _Linker:
             message = "the expected size of an example is infinite: "
             message += chain(cycle_through(first, cycle.callees))
             fix = 'give more weight to the alternatives that do not recurse, as in `[3] "x"`'
-            self.problems[Diagnostic("infinite-size", message, first.at, fix)] = None
+            self.problems.append(Diagnostic("infinite-size", message, first.at, fix))
 
 
 def _adjusted(site: Site, odds: Sequence[float], entry: Any) -> list[float]:

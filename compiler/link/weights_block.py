@@ -14,8 +14,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from genc.compiler import ir
-from genc.compiler.grammar import Grammar
 from genc.compiler.plans.blocks import Entries, key_place, read_entries, translate_once
+from genc.compiler.resolve.builder import GrammarBuilder
 from genc.compiler.resolve.modules import duplicate
 from genc.compiler.sites import Site
 from genc.compiler.support.values import describe, show
@@ -24,7 +24,7 @@ from genc.dsl.diagnostics import did_you_mean, error
 SLOPES = ".by"
 
 
-def read_adjustments(grammar: Grammar) -> dict[str, ir.Expression]:
+def read_adjustments(grammar: GrammarBuilder) -> dict[str, ir.Expression]:
     """The block's entries, by the name of their site or seed. A key may give a site's position."""
     entries = read_entries(grammar, "weights")
     rules = grammar.rules.values() if entries else ()

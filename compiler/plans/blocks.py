@@ -1,7 +1,9 @@
 """Finds the main file's blocks and their entries."""
 
+from attrs import evolve
+
 from genc.compiler import ir
-from genc.compiler.grammar import Grammar
+from genc.compiler.resolve.builder import GrammarBuilder
 from genc.compiler.resolve.expressions import translate
 from genc.compiler.resolve.modules import duplicate
 from genc.compiler.resolve.scopes import Scope
@@ -14,7 +16,7 @@ Entries = dict[str, syntax.Entry]
 _HAVE_KINDS = ("task", "model", "tune")
 
 
-def find_block(grammar: Grammar, name: str) -> syntax.Block | None:
+def find_block(grammar: GrammarBuilder, name: str) -> syntax.Block | None:
     blocks = [block for block in grammar.main.blocks if block.name == name]
     for extra in blocks[1:]:
         first = key_place(blocks[0])
@@ -22,7 +24,7 @@ def find_block(grammar: Grammar, name: str) -> syntax.Block | None:
     return blocks[0] if blocks else None
 
 
-def read_entries(grammar: Grammar, name: str) -> Entries:
+def read_entries(grammar: GrammarBuilder, name: str) -> Entries:
     """A block's entries by key; its kind is one of them."""
     entries: Entries = {}
     if not (block := find_block(grammar, name)):
@@ -39,15 +41,16 @@ def read_entries(grammar: Grammar, name: str) -> Entries:
     return entries
 
 
-def translate_once(expr: syntax.Expr, grammar: Grammar) -> ir.Expression:
+def translate_once(expr: syntax.Expr, grammar: GrammarBuilder) -> ir.Expression:
     """An entry's expression, which is computed once and so cannot depend on a seed."""
     expression = translate(expr, Scope(grammar, grammar.main))
-    for symbol in reachable(expression.uses, grammar.uses):
+    for symbol in reachable(expression.uses, grammar.view().uses):
         if symbol.kind == "seed":
             message = f"an entry is computed once, but the seed `{symbol.name}` is drawn anew"
             grammar.report("seed-in-constant", message, expr.at, "use a number or a constant")
             return ir.Expression("None", expr.at, is_broken=True)
-    return expression
+    # Plans convert and print the whole value.
+    return evolve(expression, code=f"measured({expression.code})")
 
 
 def key_place(node: syntax.Block | syntax.Entry) -> Location:

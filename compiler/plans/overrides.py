@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from genc.compiler import ir
-from genc.compiler.grammar import Grammar
 from genc.compiler.plans.blocks import Entries, read_entries
+from genc.compiler.resolve.builder import GrammarBuilder
 from genc.compiler.resolve.expressions import BUILTIN_NAMES, translate
 from genc.compiler.resolve.scopes import Scope
 from genc.dsl import syntax
@@ -19,7 +19,7 @@ _OVERRIDE = re.compile(r"\s*([\w.]+)\s*=(.*\S.*)", re.S)
 _BARE_WORDS = re.compile(r"\s*(?:\.{0,2}/)*([^\W\d]\w*)[\w./-]*\s*")
 
 
-def read_overrides(texts: Sequence[str], grammar: Grammar) -> Entries:
+def read_overrides(texts: Sequence[str], grammar: GrammarBuilder) -> Entries:
     """By key. `--set` wins over the `set` block, and a later one over an earlier."""
     overrides = read_entries(grammar, "set")
     for text in texts:
@@ -29,7 +29,7 @@ def read_overrides(texts: Sequence[str], grammar: Grammar) -> Entries:
     return overrides
 
 
-def override_constants(overrides: Entries, grammar: Grammar) -> None:
+def override_constants(overrides: Entries, grammar: GrammarBuilder) -> None:
     for key, entry in overrides.items():
         if not is_entry(key):
             with grammar.reporting():
@@ -41,7 +41,7 @@ def is_entry(key: str) -> bool:
     return "." in key and key.partition(".")[0] in BLOCKS
 
 
-def constant_named(entry: syntax.Entry, grammar: Grammar) -> ir.Symbol:
+def constant_named(entry: syntax.Entry, grammar: GrammarBuilder) -> ir.Symbol:
     constants = {name: s for name, s in grammar.main.names.items() if s.kind == "constant"}
     key = str(entry.key)
     if key in constants:
@@ -52,7 +52,7 @@ def constant_named(entry: syntax.Entry, grammar: Grammar) -> ir.Symbol:
     raise error("unknown-key", f"there is no constant or entry `{key}`", entry.at, fix)
 
 
-def _parse(text: str, grammar: Grammar) -> syntax.Entry:
+def _parse(text: str, grammar: GrammarBuilder) -> syntax.Entry:
     whole = Location(Source("--set", text), 0, len(text))
     if not (found := _OVERRIDE.fullmatch(text)):
         fix = "write `--set train.steps=100`"

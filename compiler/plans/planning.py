@@ -7,7 +7,6 @@ from typing import Any, get_args
 
 from attrs import NOTHING, fields_dict, frozen
 
-from genc.compiler.grammar import Grammar
 from genc.compiler.loader import UnavailableError
 from genc.compiler.plans.blocks import Entries, find_block, key_place, read_entries
 from genc.compiler.plans.model import ModelPlan
@@ -16,6 +15,7 @@ from genc.compiler.plans.plan import Plan
 from genc.compiler.plans.settings import Settings
 from genc.compiler.plans.task import TaskPlan
 from genc.compiler.plans.training import ENTRIES_READ, Method, TrainPlan, TunePlan
+from genc.compiler.resolve.builder import GrammarBuilder
 from genc.compiler.support import values
 from genc.dsl import syntax
 from genc.dsl.diagnostics import error, one_of
@@ -24,20 +24,20 @@ from genc.dsl.printing import literal
 PLANS: dict[str, Any] = {"task": TaskPlan, "model": ModelPlan, "train": TrainPlan, "tune": TunePlan}
 
 
-def read_plan(grammar: Grammar, overrides: Entries) -> Plan:
+def read_plan(grammar: GrammarBuilder, overrides: Entries) -> Plan:
     """Errors go to the grammar's diagnostics, and leave defaults in the plan."""
     planner = _Planner(grammar, Settings(grammar), overrides)
     task, model, train, tune = map(planner.plan, PLANS)
     sweep = planner.sweep()
     plan = Plan(task, model or ModelPlan(), train or TrainPlan(), tune or TunePlan(), sweep)
-    if not grammar.has_errors:
+    if not grammar.view().has_errors:
         planner.warn_of_unread_entries(plan)
     return plan
 
 
 @frozen
 class _Planner:
-    grammar: Grammar
+    grammar: GrammarBuilder
     settings: Settings
     overrides: Entries
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 
 from genc.compiler import ir
-from genc.compiler.grammar import Grammar
 from genc.compiler.loader import UnavailableError
 from genc.compiler.plans.blocks import translate_once
 from genc.compiler.plans.entries import DataFile, Dataset, Helper, Sampled
+from genc.compiler.resolve.builder import GrammarBuilder
 from genc.compiler.resolve.scopes import Scope, required_arguments
 from genc.compiler.support.environment import Environment
 from genc.compiler.support.values import brief
@@ -29,9 +29,9 @@ _TYPE_WORDS = {
 
 
 class Settings:
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: GrammarBuilder) -> None:
         self._grammar = grammar
-        self._environment = Environment(grammar, _no_real_data)
+        self._environment = Environment(grammar.view(), _no_real_data)
 
     def read(self, key: str, expr: syntax.Expr, annotation: Any) -> Any:
         accepted = get_args(annotation)

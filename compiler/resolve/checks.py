@@ -1,22 +1,28 @@
 """Checks on a whole grammar that need no value to be computed."""
 
-import re
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from genc.compiler import ir
 from genc.compiler.grammar import Grammar
+from genc.compiler.resolve.builder import GrammarBuilder
+from genc.dsl.diagnostics import Diagnostic
 from genc.dsl.graphs import components, cycle_through, is_cycle, reachable
 from genc.dsl.source import Location
 
+_warning = partial(Diagnostic, severity="warning")
 
-def check(grammar: Grammar) -> None:
-    _check_constants(grammar)
-    _check_finishing(grammar)
-    _check_discarded_values(grammar)
+
+def check(builder: GrammarBuilder) -> None:
+    grammar, found = builder.view(), builder.diagnostics
+    found += [*_check_constants(grammar), *_check_finishing(grammar)]
+    found += _check_discarded_values(grammar)
     # These two excuse what may only look unused because of an error.
-    _check_unused_bindings(grammar)
-    _check_unreachable(grammar)
+    found += [
+        *_check_unused_bindings(grammar, builder.variables),
+        *_check_unreachable(grammar, [*builder.sampled, *builder.suggested]),
+    ]
 
 
 def chain(symbols: Sequence[ir.Symbol]) -> str:
@@ -24,7 +30,7 @@ def chain(symbols: Sequence[ir.Symbol]) -> str:
     return " -> ".join(names if len(names) <= 10 else [*names[:5], "…", *names[-3:]])
 
 
-def _check_constants(grammar: Grammar) -> None:
+def _check_constants(grammar: Grammar) -> Iterator[Diagnostic]:
     seeded: dict[ir.Symbol, ir.Symbol] = {seed: seed for seed in grammar.seeds}
     for group in components([*grammar.values, *grammar.seeds], grammar.uses):
         seed = next((seeded[u] for s in group for u in grammar.uses(s) if u in seeded), None)
@@ -35,20 +41,20 @@ def _check_constants(grammar: Grammar) -> None:
         symbol = computed_once[0]
         if is_cycle(group, grammar.uses):
             message = f"`{symbol.name}` needs itself: {chain(cycle_through(symbol, grammar.uses))}"
-            grammar.report("circular-constant", message, symbol.at, "only a `def` may recurse")
+            yield Diagnostic("circular-constant", message, symbol.at, "only a `def` may recurse")
         elif seed:
             message = f"`{symbol.name}` is computed once, but the seed `{seed.name}` is drawn anew"
-            grammar.report("seed-in-constant", message, symbol.at, "make it a `def`, or a `let`")
+            yield Diagnostic("seed-in-constant", message, symbol.at, "make it a `def`, or a `let`")
 
 
-def _check_finishing(grammar: Grammar) -> None:
+def _check_finishing(grammar: Grammar) -> Iterator[Diagnostic]:
     """Report each cycle that has no way out, but not the rules that merely call into one."""
     for group in components(grammar.rules, grammar.callees):
         if stuck := _stuck(group, grammar):
             first = components(stuck, stuck.__getitem__)[0][0]
             cycle = chain(cycle_through(first, stuck.__getitem__))
             fix = "add an alternative that does not recurse"
-            grammar.report(
+            yield Diagnostic(
                 "never-finishes", f"`{first.name}` can never finish: {cycle}", first.at, fix
             )
 
@@ -78,7 +84,7 @@ def _finishes(part: ir.Part, stuck: set[ir.Symbol]) -> bool:
     return all(_finishes(child, stuck) for child in ir.children(part))
 
 
-def _check_discarded_values(grammar: Grammar) -> None:
+def _check_discarded_values(grammar: Grammar) -> Iterator[Diagnostic]:
     valued: set[ir.Symbol] = set()
     for group in components(grammar.rules, grammar.callees):
         if any(_makes_value(grammar.rules[symbol].body, valued) for symbol in group):
@@ -90,7 +96,7 @@ def _check_discarded_values(grammar: Grammar) -> None:
             if lost := next((item for item in part.items if _makes_value(item, valued)), None):
                 message = "a value made by `->` is lost: with several items, the value is the text"
                 fix = "bind the item and end the alternative with `->`, as in `x:item ... -> x`"
-                grammar.warn("discarded-value", message, _place(lost) or symbol.at, fix)
+                yield _warning("discarded-value", message, _place(lost) or symbol.at, fix)
 
 
 def _place(node: ir.Node) -> Location | None:
@@ -120,31 +126,41 @@ def _makes_value(node: ir.Part, valued: set[ir.Symbol]) -> bool:
     return False
 
 
-def _check_unused_bindings(grammar: Grammar) -> None:
+def _check_unused_bindings(
+    grammar: Grammar, variables: Iterable[ir.Variable]
+) -> Iterator[Diagnostic]:
     errors = [d.at for d in grammar.diagnostics if d.severity == "error" and d.at]
     starts = [definition.at.start for definition in grammar.main.file.definitions]
     source = grammar.main.file.source
     excused = {bisect(starts, at.start) for at in errors if at.source is source}
-    for variable in grammar.variables:
+    for variable in variables:
         is_ours = variable.at.source is source and bisect(starts, variable.at.start) not in excused
         if is_ours and not variable.used and not variable.name.startswith("_"):
             fix = f"remove the binding, or call it `_{variable.name}`"
-            grammar.warn("unused-binding", f"`{variable.name}` is never used", variable.at, fix)
+            yield _warning("unused-binding", f"`{variable.name}` is never used", variable.at, fix)
 
 
-def _check_unreachable(grammar: Grammar) -> None:
+def _check_unreachable(grammar: Grammar, wanted: Iterable[ir.Symbol]) -> Iterator[Diagnostic]:
     names = grammar.main.names
     if "start" not in names or grammar.main.broken:
         return
-    said = " ".join(f"{d.message} {d.fix}" for d in grammar.diagnostics if d.severity == "error")
-    meant = [names[name] for name in re.findall(r"`([\w.]+)`", said) if name in names]
-    reached = set(reachable([names["start"], *grammar.sampled, *meant], grammar.uses))
+    reached = set(reachable([names["start"], *wanted, *_blamed(grammar)], grammar.uses))
     for symbol in grammar.main.definitions:
         if symbol in reached or symbol.name.startswith("_"):
             continue
         if symbol.kind == "rule":
             message = f"`{symbol.name}` cannot be reached from `start`"
-            grammar.warn("unreachable-rule", message, symbol.at, "use it in a rule, or remove it")
+            yield _warning("unreachable-rule", message, symbol.at, "use it in a rule, or remove it")
         elif symbol.kind == "seed":
             fix = f"use it in an expression, or in a rule's `by {symbol.name}`"
-            grammar.warn("unused-seed", f"the seed `{symbol.name}` is never used", symbol.at, fix)
+            yield _warning("unused-seed", f"the seed `{symbol.name}` is never used", symbol.at, fix)
+
+
+def _blamed(grammar: Grammar) -> Iterator[ir.Symbol]:
+    """The main file's names that are defined or used at the place of an error."""
+    errors = (d for d in grammar.diagnostics if d.severity == "error")
+    places = (part.at for error in errors for part in (error, *error.notes))
+    starts = {(at.source, at.start) for at in places if at}
+    named = {r.definition for r in grammar.references if (r.at.source, r.at.start) in starts}
+    symbols = grammar.main.names.values()
+    return (s for s in symbols if s.at in named or (s.at.source, s.at.start) in starts)

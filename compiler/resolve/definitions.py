@@ -3,11 +3,12 @@
 from attrs import evolve
 
 from genc.compiler import ir
-from genc.compiler.grammar import Grammar, SeedDefinition, Signature
+from genc.compiler.grammar import Named, SeedDefinition, Signature
 from genc.compiler.loader import Loader
+from genc.compiler.resolve.builder import GrammarBuilder
 from genc.compiler.resolve.expressions import translate
 from genc.compiler.resolve.lowering import lower_rule
-from genc.compiler.resolve.modules import Modules, Named
+from genc.compiler.resolve.modules import ModuleReader
 from genc.compiler.resolve.scopes import Scope
 from genc.dsl import syntax
 from genc.dsl.diagnostics import one_of
@@ -16,8 +17,8 @@ from genc.dsl.parser import Parsed
 _NORMAL = ("size", "mean", "sd", "cov")
 
 
-def resolve(parsed: Parsed, loader: Loader) -> Grammar:
-    grammar = Grammar(Modules(loader, []))
+def resolve(parsed: Parsed, loader: Loader) -> GrammarBuilder:
+    grammar = GrammarBuilder(ModuleReader(loader))
     grammar.modules.add(parsed)
     definitions = [
         (symbol, definition, Scope(grammar, module))
@@ -61,7 +62,7 @@ def _define(symbol: ir.Symbol, definition: Named, scope: Scope) -> None:
         case syntax.Def():
             parameters = ", ".join(scope.bind(p.name).code for p in definition.parameters)
             body = translate(definition.value, scope)
-            cost = 1 + len(body.code) // 100
+            cost = 1 + body.steps
             code = f"({grammar.mark(symbol.at)}lambda {parameters}: spend({cost}) or {body.code})"
             is_broken = body.is_broken or len(scope.variables) < len(definition.parameters)
             grammar.values[symbol] = evolve(body, code=code, reads=(), is_broken=is_broken)

@@ -5,7 +5,7 @@ through `repr`, so a spec cannot reach Python's attributes or built-ins.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import assert_never
 
@@ -14,6 +14,7 @@ from attrs import define, field
 from genc.compiler import ir
 from genc.compiler.resolve.scopes import Scope, check_order, match_arguments, required_arguments
 from genc.compiler.support.builtins import BUILTINS, WORDED
+from genc.compiler.support.meter import SHORT, Meter, with_meter
 from genc.dsl import limits, syntax
 from genc.dsl.builder import dotted_name
 from genc.dsl.diagnostics import error
@@ -37,9 +38,8 @@ def translate(
     """`draw` binds a draw of a rule that the expression names; without it that is an error."""
     translator = _Translator(scope, scope, draw)
     code = translator.hole(expr) if isinstance(expr, syntax.Hole) else translator.code(expr)
-    return ir.Expression(
-        code, expr.at, tuple(translator.uses), tuple(translator.reads), translator.is_broken
-    )
+    uses, reads = tuple(translator.uses), tuple(translator.reads)
+    return ir.Expression(code, expr.at, uses, reads, translator.is_broken, translator.elements)
 
 
 def as_draw(expr: syntax.Expr, scope: Scope) -> syntax.Name | syntax.Call | None:
@@ -63,6 +63,7 @@ class _Translator:
     uses: dict[ir.Symbol, None] = field(factory=dict)
     reads: dict[ir.Variable, None] = field(factory=dict)
     is_broken: bool = False
+    elements: int = 0
 
     def code(self, expr: syntax.Expr) -> str:
         with self.scope.grammar.reporting():
@@ -87,9 +88,9 @@ class _Translator:
             case syntax.Call():
                 return self._at(expr.at, self._call(expr))
             case syntax.ListOf(elements=elements):
-                return self._container(expr, f"[{self._listed(elements)}]", elements)
+                return self._container(f"[{self._listed(elements)}]", len(elements))
             case syntax.TupleOf(elements=elements):
-                return self._container(expr, f"({self._listed(elements)})", elements)
+                return self._container(f"({self._listed(elements)})", len(elements))
             case syntax.Record():
                 return self._record(expr)
             case syntax.Unary(operator="-", operand=syntax.Literal(value=int() | float() as n)):
@@ -123,8 +124,9 @@ class _Translator:
     def _listed(self, exprs: tuple[syntax.Expr, ...]) -> str:
         return "".join(f"{self.code(expr)}, " for expr in exprs)
 
-    def _container(self, expr: syntax.Expr, code: str, parts: tuple[syntax.Expr, ...]) -> str:
-        return code if all(map(_is_scalar, parts)) else self._at(expr.at, f"measured({code})")
+    def _container(self, code: str, length: int) -> str:
+        self.elements += length
+        return code
 
     def _record(self, record: syntax.Record) -> str:
         fields: dict[str | int, str] = {}
@@ -133,8 +135,7 @@ class _Translator:
                 message = f"this record has the key `{entry.key}` twice"
                 raise error("duplicate-name", message, entry.at, "remove one")
             fields[entry.key] = f"{entry.key!r}: {self.code(entry.value)}"
-        values = tuple(entry.value for entry in record.entries)
-        return self._container(record, f"{{{', '.join(fields.values())}}}", values)
+        return self._container(f"{{{', '.join(fields.values())}}}", len(fields))
 
     def _template(self, template: syntax.Template) -> str:
         if _is_scalar(template):
@@ -145,10 +146,10 @@ class _Translator:
     def _operation(self, operation: syntax.Operation) -> str:
         code, *rest = map(self.code, operation.operands)
         steps = list(zip(operation.operators, rest, strict=True))
-        if operation.operators[0] in (*_COMPARISONS, "and", "or"):
-            for operator, operand in steps:
-                code += f" {operator} " + (f"searched({operand})" if "in" in operator else operand)
-            return self._at(operation.at, code)
+        if operation.operators[0] in _COMPARISONS:
+            return self._at(operation.at, _comparison(operation, [code, *rest]))
+        if operation.operators[0] in ("and", "or"):
+            return self._at(operation.at, _chained([code, *rest], operation.operators))
         if len(steps) > 2 * limits.NESTING:
             raise too_nested(operation.at)
         for operator, operand in steps:
@@ -171,15 +172,22 @@ class _Translator:
         return self._at(expr.at, f"field({self.code(expr.owner)}, {expr.name!r})")
 
     def _comprehension(self, expr: syntax.Comprehension) -> str:
-        around, clauses = self.scope, []
+        around, loops = self.scope, []
         for loop in expr.loops:
-            elements = self.code(loop.iterable)
-            self.scope = self.scope.inner()
-            clauses.append(f"for {self.scope.bind_target(loop.target)} in each({elements})")
-            clauses += [f"if {self.code(condition)}" for condition in loop.conditions]
+            iterable = self.code(loop.iterable)
+            self.scope, before = self.scope.inner(), self.elements
+            target = self.scope.bind_target(loop.target)
+            tests = "".join(f" if {self.code(condition)}" for condition in loop.conditions)
+            loops.append((target, iterable, tests, before))
         element = self.code(expr.element)
         self.scope = around
-        return self._at(expr.at, f"measured([{element} {' '.join(clauses)}])")
+        clauses = (
+            f" for {target} in each({iterable}, {1 + self.elements - before}){tests}"
+            for target, iterable, tests, before in loops
+        )
+        code = f"[{element}{''.join(clauses)}]"
+        # One loop has paid for its list, which is no longer than the one that it went through.
+        return self._at(expr.at, f"made({code})" if len(loops) > 1 else code)
 
     def _name(self, name: syntax.Name) -> str:
         found = self.scope.find(name)
@@ -209,6 +217,7 @@ class _Translator:
         name = item.callee if isinstance(item, syntax.Call) else item
         has_arguments = isinstance(item, syntax.Call) and item.arguments
         if self.draw and has_arguments and self.scope is not self.outer:
+            self.scope.find(name)
             message = f"`{name.name}` is drawn once, before the comprehension around it runs"
             fix = f"draw it for each element with `for x in xs {item.at.text}`"
             raise error("rule-in-expression", message, item.at, fix)
@@ -233,7 +242,7 @@ class _Translator:
         if name in _LINKED:
             [argument] = required_arguments(call, _LINKED[name])
             folder = "" if name == "values" else f", {str(self.scope.module.folder)!r}"
-            return f"{name}({self.code(argument)}{folder})"
+            return f"{name}(measured({self.code(argument)}){folder})"
         if name in BUILTINS:
             return self._builtin(call)
         return self._unknown_function(call)
@@ -284,7 +293,7 @@ class _Translator:
         parameter = self.scope.bind(element).code
         body = self.code(syntax.Call(expr.at, name, (syntax.Argument(expr.at, None, element),)))
         self.scope = around
-        return f"(lambda {parameter}: {body})"
+        return f"(lambda {parameter}: measured({body}))"
 
     def _unknown_function(self, call: syntax.Call) -> str:
         owner, _, method = call.callee.name.rpartition(".")
@@ -297,6 +306,34 @@ class _Translator:
         return self._broken()
 
 
+def _comparison(operation: syntax.Operation, codes: list[str]) -> str:
+    """Comparing walks no further than the smaller side, so one side that is small is enough."""
+    operators, small = operation.operators, list(map(_is_small, operation.operands))
+    is_search = ["in" in operator for operator in operators]
+    if is_search == [True] and not small[1]:
+        return f"{operators[0].removesuffix('in')}contains({codes[0]}, {codes[1]})"
+    for left, operator in enumerate(operators):
+        is_free = small[left + 1] or "is" in operator or (small[left] and not is_search[left])
+        if not is_free:
+            codes[left + 1] = f"measured({codes[left + 1]})"
+    return _chained(codes, operators)
+
+
+def _chained(codes: Sequence[str], operators: Sequence[str]) -> str:
+    steps = zip(operators, codes[1:], strict=True)
+    return codes[0] + "".join(f" {operator} {code}" for operator, code in steps)
+
+
+def _is_small(expr: syntax.Expr) -> bool:
+    """Whether the value is no larger than its source, or a number."""
+    match expr:
+        case syntax.ListOf() | syntax.TupleOf():
+            return len(expr.elements) <= SHORT and all(map(_is_small, expr.elements))
+        case syntax.Operation():
+            return expr.operators[-1] in ("-", "/", "//", "%", "**")
+    return isinstance(expr, syntax.Unary) or _is_scalar(expr)
+
+
 def _is_scalar(expr: syntax.Expr) -> bool:
     if isinstance(expr, syntax.Template):
         return all(isinstance(part, str) for part in expr.parts)
@@ -305,4 +342,4 @@ def _is_scalar(expr: syntax.Expr) -> bool:
 
 @cache
 def _signature(name: str) -> inspect.Signature:
-    return inspect.signature(BUILTINS[name])
+    return inspect.signature(with_meter(BUILTINS[name], Meter()))

@@ -8,43 +8,19 @@ from pathlib import Path
 
 from attrs import define, field
 
+from genc.compiler.grammar import Module, Named
 from genc.compiler.ir import Symbol
 from genc.compiler.loader import Loader
 from genc.dsl import limits, syntax
 from genc.dsl.diagnostics import Diagnostic, GencError, Note, error, one_of
 from genc.dsl.parser import Parsed, parse_what_parses
-from genc.dsl.source import Location, Source, locate
-
-Named = syntax.Rule | syntax.Const | syntax.Def | syntax.Seed
-
-
-@define(eq=False)
-class Module:
-    file: syntax.File
-    folder: Path
-    prefix: str
-    """What the names of its sites and seeds start with: nothing in the main file."""
-    broken: set[str]
-    """Names whose definitions have errors. `*` if a whole file failed, so any name may be."""
-    definitions: dict[Symbol, Named] = field(factory=dict)
-    names: dict[str, Symbol] = field(factory=dict)
-
-    @property
-    def located_folder(self) -> Path:
-        """The way to `folder` from the current working folder."""
-        return locate(self.folder, self.file.source.base)
-
-    @property
-    def blocks(self) -> list[syntax.Block]:
-        return [block for block in self.file.definitions if isinstance(block, syntax.Block)]
+from genc.dsl.source import Location, Source
 
 
 @define
-class Modules:
-    """Every file of a spec, each after those that it uses."""
-
+class ModuleReader:
     loader: Loader
-    diagnostics: list[Diagnostic]
+    diagnostics: list[Diagnostic] = field(factory=list)
     all: list[Module] = field(factory=list)
     helpers: dict[Symbol, Path] = field(factory=dict)
     _by_path: dict[Path, tuple[dict[str, Symbol], set[str]]] = field(factory=dict)
@@ -103,7 +79,7 @@ class Modules:
         prefixes = [f"{use.alias.name}."] if use.alias else [""]
         if use.kind == "std" and not use.alias:
             prefixes.append(f"{use.path}.")
-        module.broken |= {prefix + name for prefix in prefixes for name in broken} | broken & {"*"}
+        module.broken.update((p + name for p in prefixes for name in broken), broken & {"*"})
         for name, symbol in names.items():
             if not name.startswith("_"):
                 for prefix in prefixes:

@@ -7,17 +7,18 @@ from collections.abc import Iterable, Mapping
 from attrs import define, field
 
 from genc.compiler import ir
-from genc.compiler.grammar import Grammar, Reference
-from genc.compiler.resolve.modules import Module, duplicate
+from genc.compiler.grammar import Module, Reference
+from genc.compiler.resolve.builder import GrammarBuilder
+from genc.compiler.resolve.modules import duplicate
 from genc.dsl import syntax
-from genc.dsl.diagnostics import did_you_mean, error, one_of
+from genc.dsl.diagnostics import closest, did_you_mean, error, one_of
 
 _MOST_SUGGESTIONS = 200
 
 
 @define
 class Scope:
-    grammar: Grammar
+    grammar: GrammarBuilder
     module: Module
     parent: Scope | None = None
     variables: dict[str, ir.Variable] = field(factory=dict)
@@ -59,7 +60,10 @@ class Scope:
             return
         fix = None
         if len(self.grammar.diagnostics) < _MOST_SUGGESTIONS:  # Each costs a pass over all names.
-            fix = did_you_mean(name.name, [*builtins, *self.module.names, *self._bound_names()])
+            close = closest(name.name, [*builtins, *self.module.names, *self._bound_names()])
+            fix = close and did_you_mean(name.name, [close])
+            if close in self.module.names:
+                self.grammar.suggested.append(self.module.names[close])
         if not fix and what == "rule":
             fix = f'define it, or write `"{name.name}"` to emit the word'
         fix = fix or "define it, or bind it earlier in this alternative"

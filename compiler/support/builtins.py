@@ -1,4 +1,7 @@
-"""The built-in functions. To add one, write it here under `@builtin`."""
+"""The built-in functions. To add one, write it here under `@builtin`.
+
+One whose work grows with its arguments takes the `Meter` first, and pays for that work.
+"""
 
 import json
 import math
@@ -8,16 +11,9 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from genc.compiler.support import values
+from genc.compiler.support.meter import Meter
 from genc.compiler.support.spans import Wording
-from genc.compiler.support.values import (
-    each,
-    measured,
-    reserve_list,
-    reserve_text,
-    show,
-    whole,
-    wrong_type,
-)
+from genc.compiler.support.values import each, text_of, whole, wrong_type
 from genc.dsl import limits, spacing
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,7 +25,7 @@ BUILTINS: dict[str, Callable[..., Any]] = {
     "exp": math.exp,
     "floor": math.floor,
     "len": len,
-    "str": show,
+    "str": text_of,
 }
 WORDED = frozenset({"text", "pieces"})
 """These also get the text and spans of an argument that is a bound name."""
@@ -48,20 +44,25 @@ def builtin(function: F) -> F:
 
 
 @builtin
-def _min(first: Any, /, *rest: Any, key: Key = None, **default: Any) -> Any:
-    return min((first, *rest) if rest else each(first), key=key, **default)
+def _min(meter: Meter, first: Any, /, *rest: Any, key: Key = None, **default: Any) -> Any:
+    return min(_compared(meter, (first, *rest) if rest else first, key), key=key, **default)
 
 
 @builtin
-def _max(first: Any, /, *rest: Any, key: Key = None, **default: Any) -> Any:
-    return max((first, *rest) if rest else each(first), key=key, **default)
+def _max(meter: Meter, first: Any, /, *rest: Any, key: Key = None, **default: Any) -> Any:
+    return max(_compared(meter, (first, *rest) if rest else first, key), key=key, **default)
+
+
+def _compared(meter: Meter, xs: Any, key: Key) -> Any:
+    """Elements that are about to be compared. A `key` pays for what it returns."""
+    return each(meter, xs) if key else meter.measured(each(meter, xs))
 
 
 @builtin
-def _sum(xs: Any, start: Any = 0) -> Any:
+def _sum(meter: Meter, xs: Any, start: Any = 0) -> Any:
     if not isinstance(start, int | float):
         raise wrong_type("a number to start from", start, "use `flatten(...)` to add up lists")
-    return sum(each(xs), start)
+    return sum(each(meter, xs), start)
 
 
 @builtin
@@ -112,24 +113,24 @@ def _spell(n: float, form: str) -> str:
 
 
 @builtin
-def _text(x: Any, wording: Wording | None = None, /) -> str:
-    return wording[0] if wording else show(x)
+def _text(meter: Meter, x: Any, wording: Wording | None = None, /) -> str:
+    return wording[0] if wording else text_of(meter, x)
 
 
 @builtin
-def _pieces(x: Any, wording: Wording | None = None, /) -> list[dict[str, str | None]]:
+def _pieces(meter: Meter, x: Any, wording: Wording | None = None, /) -> list[dict[str, str | None]]:
     is_example = isinstance(x, dict) and {"text", "spans"} <= x.keys()
     if is_example and wording in (None, (x["text"], ())):
         text, spans = x["text"], [(s["start"], s["end"], s["label"]) for s in x["spans"]]
     else:
-        text = _text(x, wording)
+        text = _text(meter, x, wording)
         spans = [(span.start, span.end, span.label) for span in (wording[1] if wording else ())]
     pieces: list[dict[str, str | None]] = []
     position = 0
     for start, end, label in _stretches(text, spans):
         pieces.append({"text": text[start:end], "label": label, "before": text[position:start]})
         position = end
-    reserve_list(len(pieces))
+    meter.reserve_list(len(pieces))
     return pieces
 
 
@@ -149,14 +150,14 @@ def _stretches(
 
 
 @builtin
-def _letters(s: Any) -> list[str]:
-    text = measured(show(s))
-    return measured(list(text) if text.isascii() else _unicode_pattern(r"\X").findall(text))
+def _letters(meter: Meter, s: Any) -> list[str]:
+    text = meter.made(text_of(meter, s))
+    return meter.made(list(text) if text.isascii() else _unicode_pattern(r"\X").findall(text))
 
 
 @builtin
-def _is_word(s: Any) -> bool:
-    text = measured(show(s))
+def _is_word(meter: Meter, s: Any) -> bool:
+    text = meter.made(text_of(meter, s))
     return text.isalpha() or _unicode_pattern(_LETTERS).fullmatch(text) is not None
 
 
@@ -168,48 +169,48 @@ def _unicode_pattern(pattern: str) -> Any:
 
 
 @builtin
-def _lower(s: Any) -> str:
-    return measured(show(s).lower())
+def _lower(meter: Meter, s: Any) -> str:
+    return meter.made(text_of(meter, s).lower())
 
 
 @builtin
-def _upper(s: Any) -> str:
-    return measured(show(s).upper())
+def _upper(meter: Meter, s: Any) -> str:
+    return meter.made(text_of(meter, s).upper())
 
 
 @builtin
-def _cap(s: Any) -> str:
-    text = show(s)
-    return measured(text[:1].upper() + text[1:])
+def _cap(meter: Meter, s: Any) -> str:
+    text = text_of(meter, s)
+    return meter.made(text[:1].upper() + text[1:])
 
 
 @builtin
-def _json(x: Any) -> str:
-    return measured(json.dumps(measured(x), ensure_ascii=False))
+def _json(meter: Meter, x: Any) -> str:
+    return meter.made(json.dumps(meter.measured(x), ensure_ascii=False))
 
 
 @builtin
-def _join(xs: Any, by: str | None = None) -> str:
-    texts = [show(x) for x in each(xs)]
-    reserve_text(sum(map(len, texts)) + len(show(by)) * (len(texts) - 1))
-    return spacing.join(texts) if by is None else show(by).join(texts)
+def _join(meter: Meter, xs: Any, by: str | None = None) -> str:
+    texts = [text_of(meter, x) for x in each(meter, xs)]
+    meter.reserve_text(sum(map(len, texts)) + len(text_of(meter, by)) * (len(texts) - 1))
+    return spacing.join(texts) if by is None else text_of(meter, by).join(texts)
 
 
 @builtin
-def _split(s: Any, by: str | None = None) -> list[str]:
-    return measured(measured(show(s)).split(by))
+def _split(meter: Meter, s: Any, by: str | None = None) -> list[str]:
+    return meter.made(meter.made(text_of(meter, s)).split(by))
 
 
 @builtin
-def _replace(s: Any, old: Any, new: Any) -> str:
-    text, old, new = measured(show(s)), show(old), show(new)
-    reserve_text(len(text) + text.count(old) * (len(new) - len(old)))
+def _replace(meter: Meter, s: Any, old: Any, new: Any) -> str:
+    text, old, new = meter.made(text_of(meter, s)), text_of(meter, old), text_of(meter, new)
+    meter.reserve_text(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new)
 
 
 @builtin
-def _plural(word: Any, count: Any = 2) -> str:
-    return show(word) if count == 1 else _plural_of(show(word))
+def _plural(meter: Meter, word: Any, count: Any = 2) -> str:
+    return text_of(meter, word) if count == 1 else _plural_of(text_of(meter, word))
 
 
 @lru_cache(maxsize=65536)
@@ -222,8 +223,8 @@ def _plural_of(phrase: str) -> str:
 
 
 @builtin
-def _article(word: Any) -> str:
-    phrase = show(word)
+def _article(meter: Meter, word: Any) -> str:
+    phrase = text_of(meter, word)
     return (
         f"{_article_for(phrase.split(maxsplit=1)[0][:20])} {phrase}" if phrase.strip() else phrase
     )
@@ -241,77 +242,77 @@ def _article_for(word: str) -> str:
 
 
 @builtin
-def _range(first: int, stop: int | None = None, step: int = 1, /) -> list[int]:
+def _range(meter: Meter, first: int, stop: int | None = None, step: int = 1, /) -> list[int]:
     numbers = range(first) if stop is None else range(first, stop, step)
-    reserve_list(len(numbers[: limits.ELEMENTS + 1]))
+    meter.reserve_list(len(numbers[: limits.ELEMENTS + 1]))
     return list(numbers)
 
 
 @builtin
-def _sorted(xs: Any, key: Key = None, reverse: bool = False) -> list[Any]:
-    return sorted(each(xs), key=key, reverse=reverse)
+def _sorted(meter: Meter, xs: Any, key: Key = None, reverse: bool = False) -> list[Any]:
+    return sorted(_compared(meter, xs, key), key=key, reverse=reverse)
 
 
 @builtin
-def _reversed(xs: Any) -> list[Any]:
-    return list(reversed(each(xs)))
+def _reversed(meter: Meter, xs: Any) -> list[Any]:
+    return list(reversed(each(meter, xs)))
 
 
 @builtin
-def _unique(xs: Any) -> list[Any]:
+def _unique(meter: Meter, xs: Any) -> list[Any]:
     firsts: dict[Any, Any] = {}
-    for x in each(xs):
+    for x in meter.measured(each(meter, xs)):
         firsts.setdefault(_hashable(x), x)
     return list(firsts.values())
 
 
 def _hashable(x: Any) -> Any:
     if isinstance(x, dict):
-        return frozenset((key, _hashable(value)) for key, value in each(x).items())
-    return (type(x), *map(_hashable, each(x))) if isinstance(x, values.LISTS) else x
+        return frozenset((key, _hashable(value)) for key, value in x.items())
+    return (type(x), *map(_hashable, x)) if isinstance(x, values.LISTS) else x
 
 
 @builtin
-def _distinct(first: Any, /, *rest: Any) -> bool:
+def _distinct(meter: Meter, first: Any, /, *rest: Any) -> bool:
     if rest:
-        return first not in rest and (len(rest) == 1 or _distinct(*rest))
-    return len(_unique(first)) == len(first)
+        return meter.measured(first) not in rest and (len(rest) == 1 or _distinct(meter, *rest))
+    return len(_unique(meter, first)) == len(first)
 
 
 @builtin
-def _zip(*lists: Any) -> list[tuple[Any, ...]]:
-    return measured(list(zip(*map(each, lists), strict=False)))
+def _zip(meter: Meter, *lists: Any) -> list[tuple[Any, ...]]:
+    return meter.made(list(zip(*[each(meter, xs) for xs in lists], strict=False)))
 
 
 @builtin
-def _enumerate(xs: Any, start: int = 0) -> list[tuple[int, Any]]:
-    return list(enumerate(each(xs), start))
+def _enumerate(meter: Meter, xs: Any, start: int = 0) -> list[tuple[int, Any]]:
+    return list(enumerate(each(meter, xs), start))
 
 
 @builtin
-def _any(xs: Any) -> bool:
-    return any(each(xs))
+def _any(meter: Meter, xs: Any) -> bool:
+    return any(each(meter, xs))
 
 
 @builtin
-def _all(xs: Any) -> bool:
-    return all(each(xs))
+def _all(meter: Meter, xs: Any) -> bool:
+    return all(each(meter, xs))
 
 
 @builtin
-def _keys(record: Any) -> list[Any]:
-    return list(each(values.record(record)))
+def _keys(meter: Meter, record: Any) -> list[Any]:
+    return list(each(meter, values.record(record)))
 
 
 @builtin
-def _flatten(xs: Any) -> list[Any]:
-    parts = [x if isinstance(x, values.LISTS) else (x,) for x in each(xs)]
-    reserve_list(sum(map(len, parts)))
+def _flatten(meter: Meter, xs: Any) -> list[Any]:
+    parts = [x if isinstance(x, values.LISTS) else (x,) for x in each(meter, xs)]
+    meter.reserve_list(sum(map(len, parts)))
     return [x for part in parts for x in part]
 
 
 @builtin
-def _put(record: Any, key: Any, value: Any) -> Any:
-    changed = each(record if isinstance(record, list) else values.record(record)).copy()
-    changed[key] = measured(value)
+def _put(meter: Meter, record: Any, key: Any, value: Any) -> Any:
+    changed = each(meter, record if isinstance(record, list) else values.record(record)).copy()
+    changed[meter.measured(key) if type(key) is tuple else key] = value
     return changed

@@ -1,7 +1,6 @@
 """The namespace that emitted code runs in, and the constants computed there."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cache
 from pathlib import Path
@@ -14,41 +13,52 @@ from genc.compiler.grammar import Grammar
 from genc.compiler.loader import UnavailableError
 from genc.compiler.support import spans, values
 from genc.compiler.support.builtins import BUILTINS
+from genc.compiler.support.listing import Listing, compile_listing
+from genc.compiler.support.meter import Meter, exhausted, with_meter
 from genc.compiler.support.tracebacks import explain_failure
 from genc.dsl import limits, spacing
-from genc.dsl.diagnostics import GencError, error
+from genc.dsl.diagnostics import GencError
 from genc.dsl.graphs import components
 from genc.dsl.source import Location
 
 Real = Callable[[], Sequence[Example]]
 
-_FROM_VALUES = """add each exhausted field formatted index label measured meter modulo multiply
-    options outcomes power reserve_text searched show sliced spend template times weight""".split()
-_SUPPORT: dict[str, Any] = {
-    "__builtins__": {},
+_FROM_VALUES = """add contains each field formatted index label modulo multiply options outcomes
+    power sliced template times weight""".split()
+_SUPPORT: dict[str, Callable[..., Any]] = {
     **{name: getattr(values, name) for name in _FROM_VALUES},
     **{name: getattr(spacing, name) for name in ("gap", "join")},
     **{name: getattr(spans, name) for name in ("fill", "join_spanned", "shift")},
     **{f"b_{name}": function for name, function in BUILTINS.items()},
+    "show": values.text_of,
 }
-_MARK = re.compile(r"#(\d+)$")
 
 
 class Environment:
     def __init__(self, grammar: Grammar, real: Real) -> None:
         self.grammar = grammar
-        self.names = _SUPPORT | _linked_builtins(grammar, cache(real))
+        self.meter = Meter()
+        self.names = _support(self.meter) | _linked_builtins(grammar, cache(real))
         self._functions: dict[str, CodeType] = {}
-        self._sources: dict[str, str] = {}
+        self._listings: dict[str, Listing] = {}
         self._failures: dict[ir.Symbol, Exception] = {}
 
     def fork(self) -> "Environment":
-        """The same constants in a namespace of its own, where seeds can take other values."""
+        """The same constants in a namespace of its own, with its own meter and values of seeds."""
         forked = copy(self)
-        forked.names = dict(self.names)
+        forked.meter = Meter()
+        forked.names = self.names | _support(forked.meter)
+        forked._listings = dict(self._listings)
+        forked._functions = dict(self._functions)
         for name, code in self._functions.items():
             forked.names[name] = eval(code, forked.names)
         return forked
+
+    def run(self, module: Listing, names: Mapping[str, Any]) -> None:
+        """Adds `names`, and all that a module of emitted code defines."""
+        self._listings[module.code.co_filename] = module
+        self.names |= names
+        exec(module.code, self.names)
 
     def value(self, expression: ir.Expression, check: Callable[[Any], Any] | None = None) -> Any:
         """A constant expression's value, passed through `check`, whose errors get its place."""
@@ -58,7 +68,7 @@ class Environment:
         if expression.code.isdigit():
             value = int(expression.code)
         else:
-            value = self._evaluate(self.compile(expression.code, "eval", expression.at), expression)
+            value = self._evaluate(self._compile(expression), expression)
         with values.blaming(expression.at):
             return check(value) if check else value
 
@@ -78,26 +88,19 @@ class Environment:
                     self._failures[symbol] = failure
                     raise
 
-    def compile(self, source: str, mode: str, at: Location) -> CodeType:
-        filename = f"<genc {len(self._sources)}>"
-        self._sources[filename] = source
-        try:
-            code: CodeType = compile(source, filename, mode)
-        except (SyntaxError, RecursionError, MemoryError) as refusal:
-            place = self.place(filename, getattr(refusal, "lineno", None) or 0) or at
-            fix = "move the inner part to a definition of its own"
-            raise error("too-nested", "this is nested too deeply to compile", place, fix) from None
-        return code
-
-    def place(self, filename: str, line: int) -> Location | None:
-        """Where in the spec a line of emitted code comes from."""
-        earlier = self._sources.get(filename, "").split("\n")[: max(line - 1, 0)]
-        mark = next(filter(None, map(_MARK.search, reversed(earlier))), None)
-        return self.grammar.places[int(mark[1])] if mark else None
-
     def failure(self, exception: Exception, at: Location) -> GencError:
         """An exception from emitted code, told in the spec's terms."""
-        return GencError(explain_failure(exception, at, self.grammar, self.place))
+        return GencError(explain_failure(exception, at, self.grammar, self._place))
+
+    def _place(self, filename: str, line: int) -> Location | None:
+        listing = self._listings.get(filename)
+        return listing.place(line) if listing else None
+
+    def _compile(self, expression: ir.Expression) -> CodeType:
+        name, places = str(len(self._listings)), self.grammar.places
+        listing = compile_listing(expression.code, "eval", name, places, expression.at)
+        self._listings[listing.code.co_filename] = listing
+        return listing.code
 
     def _definition(self, symbol: ir.Symbol) -> Any:
         modules = self.grammar.modules
@@ -106,13 +109,13 @@ class Environment:
         expression = self.grammar.values[symbol]
         if expression.is_broken:
             raise UnavailableError
-        code = self.compile(expression.code, "eval", expression.at)
+        code = self._compile(expression)
         if symbol.kind == "function":
             self._functions[symbol.code] = code
         return self._evaluate(code, expression)
 
     def _evaluate(self, code: CodeType, expression: ir.Expression) -> Any:
-        values.meter.left = limits.STEPS
+        self.meter.left = limits.STEPS
         try:
             return eval(code, self.names)
         except UnavailableError:
@@ -121,6 +124,16 @@ class Environment:
             if isinstance(exception, NameError) and self.grammar.has_errors:
                 raise UnavailableError from None  # A circular constant, reported as one.
             raise self.failure(exception, expression.at) from None
+
+
+def _support(meter: Meter) -> dict[str, Any]:
+    return {
+        "__builtins__": {},
+        "exhausted": exhausted,
+        "meter": meter,
+        **{name: getattr(meter, name) for name in ("made", "measured", "reserve_text", "spend")},
+        **{name: with_meter(function, meter) for name, function in _SUPPORT.items()},
+    }
 
 
 def _linked_builtins(grammar: Grammar, examples: Real) -> dict[str, Callable[..., Any]]:

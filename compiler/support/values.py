@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
 from attrs import evolve
 
+from genc.compiler.support.meter import SHORT, Meter, exhausted, too_large
 from genc.compiler.support.spans import Wording, fill
 from genc.dsl import limits
 from genc.dsl.diagnostics import GencError, did_you_mean, error
@@ -16,100 +17,52 @@ from genc.dsl.printing import literal
 from genc.dsl.source import Location
 from genc.dsl.spacing import join
 
-T = TypeVar("T")
-
-_CHARACTERS_PER_STEP = 16
 _BITS = int(limits.DIGITS * math.log2(10))
-_SHORT = 100
 # Tuples, as `list | tuple` would be built anew at each call.
 LISTS = (list, tuple)
-_CONTAINERS = (list, tuple, dict)
 _ORDERED = (list, tuple, str)
 _SIZED = (list, tuple, dict, str)
 _KINDS: dict[type, str] = {str: "a string", list: "a list", tuple: "a tuple", dict: "a record"}
 
 
-class Meter:
-    """The steps that the current example or constant may still take."""
-
-    __slots__ = ("left",)
-
-    def __init__(self) -> None:
-        self.left = limits.STEPS
-
-
-meter = Meter()
-
-
-def spend(steps: int) -> None:
-    meter.left -= steps
-    if meter.left < 0:
-        exhausted()
-
-
-def exhausted() -> NoReturn:
-    message = f"this takes more than {limits.STEPS:,} steps"
-    raise error("too-much-work", message, fix="make its loops, lists or recursion smaller")
-
-
-def too_large(what: str, limit: int, unit: str) -> GencError:
-    message = f"this {what} would have more than {limit:,} {unit}"
-    return error("too-large", message, fix="use smaller counts or values")
-
-
-def reserve_text(length: int) -> None:
-    if length > limits.CHARACTERS:
-        raise too_large("text", limits.CHARACTERS, "characters")
-    spend(length // _CHARACTERS_PER_STEP)
-
-
-def reserve_list(length: int) -> None:
-    if length > limits.ELEMENTS:
-        raise too_large("list", limits.ELEMENTS, "elements")
-    spend(length)
-
-
-def measured(value: T) -> T:
-    """Pay for a new value in full, shared parts too, so that none is too big to write out."""
-    if isinstance(value, str):
-        if len(value) > _SHORT:
-            reserve_text(len(value))
-    elif isinstance(value, _CONTAINERS):
-        meter.left -= len(value)
-        if meter.left < 0 or len(value) > limits.ELEMENTS:
-            reserve_list(len(value))
-        for part in value.values() if isinstance(value, dict) else value:
-            if len(part) > _SHORT if type(part) is str else isinstance(part, _CONTAINERS):
-                measured(part)
-    return value
-
-
-def each(value: Any) -> Any:
-    """A value that is about to be gone through."""
+def each(meter: Meter, value: Any, steps: int = 1) -> Any:
+    """A value that is about to be gone through, at `steps` an element."""
     if not isinstance(value, _SIZED):
         raise wrong_type("a list", value)
-    meter.left -= len(value)
+    meter.left -= len(value) * steps
     return value if meter.left >= 0 else exhausted()
 
 
-def searched(value: T) -> T:
-    """The right side of `in`, which Python goes through many times faster than a loop."""
-    if isinstance(value, _ORDERED) and len(value) > _SHORT:
-        spend(len(value) // 16)
-    return value
+def contains(meter: Meter, part: Any, whole: Any) -> bool:
+    """`in`. Python searches many times faster than it loops, but may walk `part` at each turn."""
+    if type(part) is str and len(part) <= SHORT and type(whole) is list and len(whole) <= SHORT:
+        return part in whole
+    before = meter.left
+    meter.measured(part)
+    if isinstance(whole, _ORDERED):
+        size = 0 if isinstance(whole, str) else before - meter.left
+        meter.spend(len(whole) * (1 + size) // 16)
+    return part in whole
 
 
 def show(value: object) -> str:
-    """A plain value's text."""
+    """A plain value's text, within limits of its own."""
+    return text_of(Meter(), value)
+
+
+def text_of(meter: Meter, value: object) -> str:
     if isinstance(value, str):
         return value
     if type(value) is int:
         return str(value)
+    if isinstance(value, dict):
+        return text_of(meter, next(iter(value.values()), None))
     if isinstance(value, LISTS):
-        return measured(join([x if type(x) is str else show(x) for x in each(value)]))
+        texts = [x if type(x) is str else text_of(meter, x) for x in each(meter, value)]
+        if (length := sum(map(len, texts))) > limits.CHARACTERS:
+            meter.reserve_text(length)
+        return meter.made(join(texts))
     match value:
-        case dict():
-            return show(next(iter(value.values()), None))
         case None:
             return ""
         case bool():
@@ -119,37 +72,40 @@ def show(value: object) -> str:
     return str(value)
 
 
-def formatted(value: object, spec: str) -> str:
-    reserve_text(max(map(int, re.findall(r"\d+", spec)), default=0))
+def formatted(meter: Meter, value: object, spec: str) -> str:
+    meter.reserve_text(max(map(int, re.findall(r"\d+", spec)), default=0))
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return format(value if is_number and spec else show(value), spec)
+    return format(value if is_number and spec else text_of(meter, value), spec)
 
 
-def template(*parts: str | tuple[object]) -> str:
+def template(meter: Meter, *parts: str | tuple[object]) -> str:
     """A template in an expression; each hole's value comes in a tuple."""
-    filled: list[str | Wording] = [p if isinstance(p, str) else (show(p[0]), ()) for p in parts]
-    reserve_text(sum([len(p) if isinstance(p, str) else len(p[0]) for p in filled]))
+    filled: list[str | Wording] = [
+        p if isinstance(p, str) else (text_of(meter, p[0]), ()) for p in parts
+    ]
+    meter.reserve_text(sum([len(p) if isinstance(p, str) else len(p[0]) for p in filled]))
     return fill(filled)[0]
 
 
-def add(left: Any, right: Any) -> Any:
+def add(meter: Meter, left: Any, right: Any) -> Any:
     total = left + right
-    return total if type(total) is int else measured(total)
+    return total if type(total) is int else meter.made(total)
 
 
-def multiply(left: Any, right: Any) -> Any:
+def multiply(meter: Meter, left: Any, right: Any) -> Any:
     if isinstance(left, int) and isinstance(right, int):
-        _reserve_bits(left.bit_length() + right.bit_length() - 1)
+        _reserve_bits(meter, left.bit_length() + right.bit_length() - 1)
         return left * right
     count, repeated = (left, right) if isinstance(left, int) else (right, left)
     if isinstance(count, int) and isinstance(repeated, _ORDERED):
-        (reserve_text if isinstance(repeated, str) else reserve_list)(len(repeated) * max(count, 0))
-    return measured(left * right)
+        reserve = meter.reserve_text if isinstance(repeated, str) else meter.reserve_list
+        reserve(len(repeated) * max(count, 0))
+    return left * right
 
 
-def power(base: Any, exponent: Any) -> Any:
+def power(meter: Meter, base: Any, exponent: Any) -> Any:
     if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1:
-        _reserve_bits(int(math.log2(abs(base)) * max(0, min(exponent, 2 * _BITS))))
+        _reserve_bits(meter, int(math.log2(abs(base)) * max(0, min(exponent, 2 * _BITS))))
     result = base**exponent
     if isinstance(result, complex):
         raise error("bad-value", "a negative number has no fractional power")
@@ -162,37 +118,48 @@ def modulo(left: Any, right: Any) -> Any:
     return left % right
 
 
-def _reserve_bits(bits: int) -> None:
+def _reserve_bits(meter: Meter, bits: int) -> None:
     if bits > _BITS:
         raise too_large("number", limits.DIGITS, "digits")
     if bits > 64:
-        spend(bits // 64)
+        meter.spend(bits // 64)
 
 
 def field(owner: Any, name: str) -> Any:
-    if not isinstance(owner, dict):
-        raise wrong_type(f"a record with a field `{name}`", owner)
-    return owner[name] if name in owner else index(owner, name)
-
-
-def index(owner: Any, key: Any) -> Any:
-    if not isinstance(owner, _SIZED):
-        raise wrong_type("a list, a string or a record", owner)
     try:
-        return owner[key]
+        return owner[name]
     except KeyError:
-        names = [str(name) for name in owner]
-        fix = did_you_mean(str(key), names) or f"its fields are {brief(names)}"
-        raise error("missing-field", f"this record has no field `{key}`", fix=fix) from None
+        raise _no_field(owner, name) from None
+    except TypeError:
+        raise wrong_type(f"a record with a field `{name}`", owner) from None
+
+
+def index(meter: Meter, owner: Any, key: Any) -> Any:
+    try:
+        return owner[meter.measured(key) if type(key) is tuple else key]
+    except KeyError:
+        raise _no_field(owner, key) from None
     except IndexError:
         message = f"index {key} is outside {describe(owner)}, of length {len(owner)}"
         raise error("bad-index", message, fix="indexes start at 0") from None
+    except TypeError:
+        if isinstance(owner, _SIZED):
+            raise
+        raise wrong_type("a list, a string or a record", owner) from None
 
 
-def sliced(owner: Any, start: Any, stop: Any, step: Any) -> Any:
+def _no_field(record: dict[Any, Any], key: Any) -> GencError:
+    names = [name if isinstance(name, str) else brief(name) for name in record]
+    fix = did_you_mean(str(key), names) or f"its fields are {brief(names)}"
+    return error("missing-field", f"this record has no field `{key}`", fix=fix)
+
+
+def sliced(meter: Meter, owner: Any, start: Any, stop: Any, step: Any) -> Any:
     if not isinstance(owner, _ORDERED):
         raise wrong_type("a list or a string", owner)
-    return each(owner[start:stop:step])
+    part = owner[start:stop:step]
+    meter.left -= len(part)
+    return part if meter.left >= 0 else exhausted()
 
 
 def whole(value: object, what: str) -> int:
@@ -241,7 +208,7 @@ def weight(value: object) -> float:
 def label(value: object) -> str:
     if not isinstance(value, (str, int)) or value == "":
         raise wrong_type("a string to label the span with", value)
-    return show(value)
+    return value if type(value) is str else show(value)
 
 
 def record(value: object) -> dict[Any, Any]:
@@ -271,7 +238,18 @@ def describe(value: object) -> str:
 def brief(value: object, width: int = 60) -> str:
     """A value as it would be written, cut short."""
     try:
-        text = literal(value[:width] if isinstance(value, _ORDERED) else value)
+        text = literal(_start_of(value, iter(range(width)), width))
     except (RecursionError, ValueError):
         return "…"
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _start_of(value: Any, room: Iterator[int], width: int) -> Any:
+    """A value's first elements, at any depth: as many as `room` yields."""
+    if isinstance(value, dict):
+        fields = zip(value.items(), room, strict=False)
+        return {_start_of(k, room, width): _start_of(v, room, width) for (k, v), _ in fields}
+    if isinstance(value, LISTS):
+        parts = [_start_of(part, room, width) for part, _ in zip(value, room, strict=False)]
+        return parts if isinstance(value, list) else tuple(parts)
+    return value[:width] if isinstance(value, str) else value

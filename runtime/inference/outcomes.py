@@ -56,7 +56,7 @@ def _alone(program: Program, node: ir.Node, at: Location) -> Program | None:
     inside = list(ir.walk(node))
     callees = tuple(dict.fromkeys(part.rule for part in inside if isinstance(part, ir.Call)))
     uses = tuple(used for part in inside for found in expressions(part) for used in found.uses)
-    rules = program.grammar.rules | {symbol: ir.Rule(symbol, (), node, callees, uses)}
+    rules = {**program.grammar.rules, symbol: ir.Rule(symbol, (), node, callees, uses)}
     groups = components([symbol], lambda rule: rules[rule].callees)
     if any(is_cycle(group, lambda rule: rules[rule].callees) for group in groups):
         return None

@@ -11,7 +11,7 @@ from threading import Lock
 from typing import Any
 
 from genc.compiler.codegen.module import emit
-from genc.compiler.codegen.rule import Mode, stream_name
+from genc.compiler.codegen.writer import Mode, stream_name
 from genc.compiler.example import Seeds, Step, Traced, Uniform
 from genc.compiler.program import Program
 from genc.compiler.sites import Site, Weights
@@ -48,8 +48,8 @@ class Sampler:
         self._lock = Lock()
         self._weights = program.written
         emitted = emit(program, self._mode)
-        self._environment.names |= emitted.names | {"T": self._trace, "sow": self._sow}
-        exec(emitted.code, self._environment.names)
+        names = {**emitted.names, "T": self._trace, "draw_seeds": self._draw_seeds}
+        self._environment.run(emitted.listing, names)
         self._bind(self._random)
 
     @property
@@ -118,7 +118,7 @@ class Sampler:
         self._trace.append(Uniform(choice, count))
         return choice
 
-    def _sow(self) -> None:
+    def _draw_seeds(self) -> None:
         self._seeds = []
         for index, (symbol, seed) in enumerate(self.program.seed_of.items()):
             noise = [self._chance.normal() for _ in range(seed.size)]

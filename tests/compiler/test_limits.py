@@ -64,6 +64,21 @@ TOO_MUCH = {
     "spec": "#" * 9_000_000,
 }
 
+# Cheap to build, as the halves of each level are one value, and endless to walk.
+SHARED = """
+def f(n, x="a" * 999999) = x if n == 0 else f(n - 1, (x, x))
+const a = f(60)
+const b = f(60)
+"""
+WALKS = """a == b; [a] < [b]; 1 < 2 != a == b; a in [b]; a not in [1, b]; a in [b] == true; {x: 1}[a]
+    put({}, a, 1); sorted([a, b]); max(a, b); min([60, 60], key=f); unique([a]); distinct(a, b)
+    json(a); str(a); lines(a); values(a)"""
+for walk in re.split(r"; |\n +", WALKS):
+    TOO_MUCH[walk.replace(":", "")] = f"{SHARED}start = -> [{walk}][:0]"
+TOO_MUCH["shared entry"] = SHARED + 'const c = 1\nsweep { c = [a] }\nstart = "{c}"'
+TOO_MUCH["long strings"] = 'def s() = "a" * 999999\nstart = -> s() in [s()] * 999999'
+TOO_MUCH["wide elements"] = f"start = -> len([[{'n, ' * 999}] for n in range(999999)])"
+
 UNDER_A_CAP = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
@@ -86,6 +101,20 @@ def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory_and_time():
     assert list(codes) == list(TOO_MUCH), done.stderr[-2000:]
     refusals = {"too-large", "too-much-work", "too-nested", "too-deep", "bad-number", "bad-seed"}
     assert {name: code for name, code in codes.items() if code not in refusals} == {}
+
+
+def test_a_message_shows_only_the_start_of_an_endless_value():
+    with pytest.raises(genc.GencError, match=r"a tuple, \({40}"):
+        genc.loads(SHARED + "start = let c = a -> c.name").sample(1)
+
+
+def test_samplers_do_not_share_their_steps():
+    environment = genc.loads('start = "a"').program.environment
+    first, second = environment.fork(), environment.fork()
+    first.names["spend"](4_000_000)
+    second.names["spend"](4_000_000)
+    with pytest.raises(genc.GencError, match="too-much-work"):
+        first.names["spend"](4_000_000)
 
 
 def test_large_specs_below_the_limits_run():

@@ -7,6 +7,7 @@ import pytest
 from attrs import evolve
 
 import genc
+from genc.compiler.codegen.module import emit
 from genc.compiler.example import Example, Span
 from genc.compiler.link.carrying import carry_weights
 from genc.compiler.sites import BySite, Gaussian
@@ -119,3 +120,10 @@ def test_a_compiled_spec_works_from_another_folder(tmp_path, monkeypatch):
 def test_a_deeply_nested_spec_pickles(nested):
     compiled = genc.loads(f'start = {nested * 48}"b"{")" * 48}').compiled
     assert pickle.loads(pickle.dumps(compiled)).start().name == "start"
+
+
+def test_emitting_changes_nothing_and_is_done_once():
+    spec = genc.loads('start = n:between(1, 9) where n > 1  "{n + 1}"')
+    before = pickle.dumps(spec.compiled.grammar.places)
+    assert emit(spec.program, "observed") is emit(spec.program, "observed")
+    assert pickle.dumps(spec.compiled.grammar.places) == before

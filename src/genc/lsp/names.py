@@ -7,10 +7,9 @@ from pathlib import Path
 
 from attrs import evolve, field, fields, frozen
 
-from genc.compiler.grammar import Grammar, Reference
+from genc.compiler.grammar import Grammar, Module, Named, Reference
 from genc.compiler.ir import Symbol
 from genc.compiler.pipeline import Compiled, analyse
-from genc.compiler.resolve.modules import Module, Named
 from genc.dsl import syntax
 from genc.dsl.source import Location, Source
 from genc.runtime.specs import DiskLoader
