@@ -38,6 +38,12 @@ def problems(
     # Without its text, an example also gives the fields of its tuples that the text quotes.
     known = {label for e in whole for label in task.labels(Example("", e.target, e.spans))}
     unknown = {label for example in fitting for label in task.labels(example)} - known
+    needless = [] if any(map(task.target_labels, whole)) else [*filter(task.target_labels, fitting)]
+    if needless and task.predicts_spans:
+        message = f"the real texts have no label, but this gives one: {brief(needless[0].target)}"
+        fix = "end the rule with `-> none`, after brackets around its alternatives"
+        yield warning("unknown-label", message, compiled.start().at, fix)
+        unknown &= {span.label for example in fitting for span in example.spans}
     yield from _unknown_labels(compiled, unknown, known)
     if isinstance(plan.train, DataFile):
         yield from _conflicts(plan, agreement, whole)

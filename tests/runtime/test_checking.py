@@ -101,6 +101,11 @@ def test_each_wrong_rule_of_a_mixture_is_blamed():
     assert [d.at.line for d in found if d.code == "wrong-target"] == [3, 4]
 
 
+def test_values_that_become_labels_by_accident_get_one_warning():
+    [found] = check("start = between(1, 99)@to", "tag", TRIPS)
+    assert found.code == "unknown-label" and "-> none" in found.fix
+
+
 def test_conflicting_labels_name_the_text_and_its_rows():
     rows = [("hello", "a"), ("good evening", "a"), ("hello", "a"), ("Good evening!", "b")]
     [found] = check('start = "x" -> "a"', "classify", rows)
