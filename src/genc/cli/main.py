@@ -24,6 +24,7 @@ COMMANDS = {
     "predict": "apply a trained model to new text",
     "eval": "score a trained model on labelled text",
     "new": "write a spec that runs at once",
+    "card": "print a short card of the language, for a coding assistant",
     "import": "convert a Tracery, Chatito, Chatette, NLTK or JSGF grammar",
     "fmt": "format specs",
     "lsp": "start the language server",
