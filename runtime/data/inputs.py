@@ -1,7 +1,12 @@
 """Texts that need no labels: for a model to label, or to learn from as they are."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
+
+from attrs import evolve
+from msgspec import json
 
 from genc.compiler.plans.task import TaskPlan
 from genc.compiler.support.values import show
@@ -18,6 +23,7 @@ from genc.runtime.files import read_source
 from genc.runtime.tasks import get_task
 from genc.runtime.tasks.prediction import Prediction
 
+_RECORD = re.compile(r'\{\s*"')
 _PREDICTED = {"text", "target", "spans", "confidence"}
 
 
@@ -41,11 +47,32 @@ def read_texts(paths: Paths, plan: TaskPlan | None, at: Location | None = None) 
 
 
 def read_inputs(paths: Paths, plan: TaskPlan) -> list[Prediction]:
-    """A prediction yet to be made for each row, blank ones too."""
-    return [each for file in data_files(paths) for each in inputs_in(_table(file, None), plan)]
+    """A prediction yet to be made for each row, blank ones too. All have the same columns."""
+    inputs = [each for file in data_files(paths) for each in _inputs(_table(file, None), plan)]
+    blank = {name: None for each in inputs for name in each.columns or ()}
+    for each in inputs:
+        if len(each.columns or ()) < len(blank):
+            each.columns = {**blank, **(each.columns or {})}
+    return inputs
 
 
-def inputs_in(table: Table, plan: TaskPlan) -> Iterator[Prediction]:
+def piped_inputs(stream: BinaryIO, plan: TaskPlan) -> Iterator[Prediction]:
+    """The same for lines as they arrive, each a text or a record in JSON."""
+    for number, raw in enumerate(stream, 1):
+        table = Table("standard input", [], lines=[number], unit="line")
+        try:
+            line = raw.decode("utf-8-sig").strip()
+            record = json.decode(line) if _RECORD.match(line) else None
+        except (ValueError, RecursionError) as cause:
+            fix = 'send UTF-8 lines, each a text or JSON like {"text": "..."}'
+            raise table.error(0, "bad-row", str(cause), fix) from None
+        if record is None:
+            yield Prediction(line)
+        else:
+            yield from _inputs(flattened(evolve(table, rows=[record])), plan)
+
+
+def _inputs(table: Table, plan: TaskPlan) -> Iterator[Prediction]:
     if not any(table.rows):
         yield from (Prediction("") for _ in table.rows)
         return

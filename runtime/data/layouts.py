@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from genc.runtime.data.formats.jsonl import as_text
+from genc.runtime.data.formats.jsonl import as_record, as_text
 from genc.runtime.data.table import UNLABELLED, Row, Table
 
 _NESTING_KEYS = {"messages", "annotations", "paragraphs"}
 
 
 def flattened(table: Table) -> Table:
-    """A spaCy document may make several rows. Every other record makes one."""
+    """A record makes one row, unless it is a whole document of them."""
+    if len(table.rows) == 1 and (inner := _wrapped(table.rows[0])):
+        table = Table(table.name, inner)
     if all(map(_NESTING_KEYS.isdisjoint, table.rows)):
         return table
     rows, lines = [], []
@@ -26,6 +28,19 @@ def flattened(table: Table) -> Table:
         rows += made
         lines += [table.line(index)] * len(made)
     return evolve(table, rows=rows, lines=lines)
+
+
+def _wrapped(document: Row) -> list[Row]:
+    """The examples of a file that holds more beside them, as Rasa's JSON does."""
+    match document:
+        case {"rasa_nlu_data": {"common_examples": list(items)}} | {"data": list(items)}:
+            pass
+        case {"annotations": list(items), "classes": list()}:
+            pass
+        case _:
+            return []
+    rows = [as_record(item) for item in items if item is not None]
+    return rows if all(isinstance(row, dict) for row in rows) and "text" not in document else []
 
 
 def _rows(record: Row) -> list[Row]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
+from genc.compiler.support.values import show
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location
 from genc.runtime.data.columns import Columns
@@ -26,12 +27,12 @@ def read_examples(
     A `tag` task needs some span, except in a part as small as dev can be: `may_lack_spans`.
     """
     files = data_files(paths, at)
-    tables = [table for file in files if (table := _labelled(file, at)).rows]
-    if not tables:
+    task = get_task(plan) if plan else None
+    tables = (table for file in files if (table := _labelled(file, at)).rows)
+    parts = [_Part(table, plan or TaskPlan(kind="tag"), task) for table in tables]
+    if not any(part.targets for part in parts):
         message = f"there are no labelled examples in {_named(files)}"
         raise error("no-examples", message, at, "add some, or name another file")
-    task = get_task(plan) if plan else None
-    parts = [_Part(table, plan or TaskPlan(kind="tag"), task) for table in tables]
     # Whether texts have several labels is decided once for all the files.
     cells = [cell for part in parts for cell in part.targets]
     targets = iter(task.read_targets(cells) if task else (None if c == "" else c for c in cells))
@@ -51,8 +52,8 @@ def text_in(cell: Any) -> str:
         return cell
     if isinstance(cell, list) and all(isinstance(token, str) for token in cell):
         return " ".join(cell)
-    if cell is None:
-        return ""
+    if isinstance(cell, int | float | None):
+        return show(cell)
     raise BadRow("bad-row", f"the text is {cell!r:.60}, not a string", "write it in quotes")
 
 
@@ -67,7 +68,10 @@ class _Part:
         target = columns.target(plan.target, task.target_columns if task else LABEL_COLUMNS)
         if target is None and task and not task.predicts_spans:
             raise columns.missing(plan.target, "target")
-        self.targets = columns.values(None if target == self.spans else target)
+        if target in table.class_columns:
+            self._table = table.where(lambda row: row[target] is not None)
+            self.columns = Columns(self._table)
+        self.targets = self.columns.values(None if target == self.spans else target)
 
     def examples(self, targets: Iterator[Any]) -> list[Example]:
         """Takes as many targets as it has rows."""

@@ -35,6 +35,10 @@ class Table:
     """The line on which each row starts. Without a source, its number, if not its position."""
     separator: str | None = None
     """That of a CSV or TSV file, in which every value is text."""
+    unit: str = "row"
+    """What `lines` count, for messages."""
+    class_columns: frozenset[str] = frozenset()
+    """The columns in which no value means that nobody has labelled the row yet."""
 
     def where(self, keep: Callable[[Row], object]) -> "Table":
         """Some of the rows, which keep their places."""
@@ -49,9 +53,12 @@ class Table:
 
     def error(self, index: int, code: str, message: str, fix: str | None = None) -> GencError:
         """A mistake in one row."""
+        return self.error_at(self.line(index), code, message, fix)
+
+    def error_at(self, line: int, code: str, message: str, fix: str | None = None) -> GencError:
         if self.source is None:
-            return error(code, f"{self.name}, row {self.line(index)}: {message}", fix=fix)
-        return error(code, message, self.source.whole_line(self.lines[index]), fix)
+            return error(code, f"{self.name}, {self.unit} {line}: {message}", fix=fix)
+        return error(code, message, self.source.whole_line(line), fix)
 
 
 def by_line(source: Source, rows: Mapping[int, Row], separator: str | None = None) -> Table:

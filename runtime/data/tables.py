@@ -12,6 +12,8 @@ from genc.runtime.data.formats.delimited import read_csv, read_tsv
 from genc.runtime.data.formats.jsonl import read_json
 from genc.runtime.data.formats.parallel import read_parallel
 from genc.runtime.data.formats.parquet import read_parquet
+from genc.runtime.data.formats.rasa import read_rasa
+from genc.runtime.data.formats.spreadsheet import read_spreadsheet
 from genc.runtime.data.table import Row, Table
 from genc.runtime.files import read_bytes, read_source, unfenced
 
@@ -28,6 +30,8 @@ _READERS: dict[str, _Reader] = {
     ".csv": _of_text(read_csv),
     ".tsv": _of_text(read_tsv),
     ".parquet": read_parquet,
+    **dict.fromkeys([".yml", ".yaml"], _of_text(read_rasa)),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_spreadsheet),
 }
 
 
@@ -47,7 +51,7 @@ def read_table(path: Path, at: Location | None = None) -> Table:
 
 
 def read_rows(path: Path, at: Location | None = None) -> list[Row]:
-    """A file's records. In CSV and TSV, columns of numbers or truth values are converted."""
+    """A file's records. Where all is text, as in CSV, columns of numbers are converted."""
     table = read_table(path, at).where(bool)
     if table.separator is None or not table.rows:
         return list(table.rows)

@@ -38,8 +38,8 @@ def comparison_key(text: str) -> str:
         # Turkish has an `i` with a dot and one without, in either case.
         folded = unicodedata.normalize("NFKD", text).casefold().replace("i\u0307", "i")
         text = unicodedata.normalize("NFKC", folded.replace("ı", "i")).translate(_SAME_SIGNS)
-    text = text.lower()
-    return "".join(_meaningful()(text)) or "".join(text.split())
+    text = " ".join(text.lower().split())
+    return "".join(_meaningful()(text)) or text.replace(" ", "")
 
 
 @cache
@@ -49,12 +49,12 @@ def _meaningful() -> Callable[[str], list[str]]:
 
     pattern = r"""
         [[\p{L}\p{M}\p{N}\p{S}]--[`´\p{Variation_Selector}]]+
-        | (?<=\d) (?: [.,:](?=\d) | \s(?=\s*\d) )                 # 1.5, 10:30, 1 2
+        | (?<=\d) [.,:] (?=\d) | (?<=\d[.,;]?) [ ] (?=\d)         # 1.5, 10:30, 1 2
         | (?<![\w.]) \. (?=\d)                                    # .5
-        | (?<=\d\s*) %
+        | (?<=\d[ ]?) %
         | (?<!\p{L}) - (?=\p{Sc}?\.?\d)                           # -5, but not covid-19
-        | (?<=(?:[\d)]|\b\p{L})\s*) [-*/] (?=\s*(?:[\d(]|\p{L}\b))  # 3 - 4, x * y
-        | \( (?=[\s(]*[\d.]+\s*[-+*/]) | (?<=[-+*/]\s*[\d.]+[\s)]*) \)  # (3 + 4) * 2
+        | (?<=(?:[\d)]|\b\p{L})[ ]?) [-*/] (?=[ ]?(?:[\d(]|\p{L}\b))  # 3 - 4, x * y
+        | \( (?=[ (]{0,9}[\d.]+[ ]?[-+*/]) | \) (?<=[-+*/][ ]?[\d.]+[ )]{1,9})  # (3 + 4) * 2
         | (?<=\b\p{L}) \# (?!\w)                                  # C#
     """
     return regex.compile(pattern, regex.VERBOSE | regex.V1).findall

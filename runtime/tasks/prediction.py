@@ -25,6 +25,27 @@ class Prediction(Example, gc=False, kw_only=True):
             record["confidence"] = self.confidence
         return {**self.columns, **record} if self.columns else record
 
+    def extras(self) -> dict[str, Any]:
+        """What a format with no place for them can write beside the text, target and spans."""
+        extras = dict(self.columns or {})
+        if self.confidence is not None:
+            extras["confidence"] = self.confidence
+        if self.span_confidences:
+            extras["span_confidences"] = self.span_confidences
+        return extras
+
+    def answered(self, answer: Example) -> "Prediction":
+        """A model's answer to this input, with the input's columns."""
+        if isinstance(answer, Prediction):
+            return structs.replace(answer, columns=self.columns)
+        return Prediction(answer.text, answer.target, answer.spans, columns=self.columns)
+
+    @property
+    def lacks_confidence(self) -> bool:
+        """Whether it says something, and not how sure it is."""
+        says = self.target is not None or bool(self.spans)
+        return says and self.confidence is None and not self.span_confidences
+
     def abstaining(self, below: float) -> Self:
         """Without the target and the spans whose confidence is known to be below a level."""
         unsure = self.confidence is not None and self.confidence < below

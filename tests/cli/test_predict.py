@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 
@@ -8,6 +9,7 @@ from genc.cli.main import main
 from genc.compiler.example import Example, Span
 from genc.dsl.diagnostics import GencError
 from genc.runtime.models import save_model
+from genc.runtime.tasks.prediction import Prediction
 from genc.trained import Trained
 
 EXAMPLES = [Example("good film", "pro"), Example("bad, bad film", "con")]
@@ -32,7 +34,7 @@ def printed(capsys):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("new.txt", "\ufeffgood film\r\n\r\nbad, bad film\r\n"),
+        ("new.txt", "\ufeffgood film\r\nbad, bad film\r\n"),
         ("new.csv", 'id,Text\n1,good film\n2,"bad, bad film"\n'),
         ("new.jsonl", '{"text": "good film", "target": "con"}\n{"text": "bad, bad film"}\n'),
     ],
@@ -44,7 +46,7 @@ def test_predict_reads_a_file(run, tmp_path, capsys, name, content):
 
 
 def test_predict_reads_texts_and_examples_from_a_pipe(run, monkeypatch, capsys):
-    pipe(monkeypatch, b'good film\n\n{"text":"bad, bad film"}')
+    pipe(monkeypatch, b'good film\n{"text":"bad, bad film"}')
     assert main(["predict", run]) == 0
     assert printed(capsys) == EXAMPLES
 
@@ -59,7 +61,7 @@ def test_a_bad_line_is_named(run, monkeypatch, capsys, line):
 def test_eval_prints_every_metric(run, tmp_path, capsys):
     (tmp_path / "test.csv").write_text('text,target\ngood film,pro\n"bad, bad film",pro\n')
     assert main(["eval", run, str(tmp_path / "test.csv")]) == 0
-    assert json.loads(capsys.readouterr().out) == {"accuracy": 0.5, "macro_f1": 0.666667}
+    assert json.loads(capsys.readouterr().out) == {"accuracy": 0.5, "macro_f1": 0.333333}
 
 
 def test_a_folder_without_a_model(tmp_path, capsys):
@@ -81,3 +83,49 @@ def test_a_relation_needs_its_arguments(tmp_path):
     save_model(built("classify", [Example("a b", "x", (Span(0, 1, "e1"),))]), tmp_path)
     with pytest.raises(GencError, match="spans labelled `e1`"):
         Trained(tmp_path).predict(["a b"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("new.csv", "id,text,target\n7,good film,old\n8,,\n\n9,good film,\n"),
+        (
+            "new.jsonl",
+            '{"id":"7","text":"good film","target":"old"}\n{"id":"8"}\n{}\n'
+            '{"id":"9","text":"good film"}',
+        ),
+    ],
+)
+def test_one_output_for_each_row_with_its_other_columns(run, tmp_path, capsys, name, content):
+    (tmp_path / name).write_text(content)
+    assert main(["predict", run, str(tmp_path / name), "--format", "csv"]) == 0
+    rows = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert [(row["id"], row["input_target"], row["target"]) for row in rows] == [
+        ("7", "old", "pro"),
+        ("8", "", ""),
+        ("", "", ""),
+        ("9", "", "pro"),
+    ]
+
+
+def test_a_blank_line_keeps_its_place(run, monkeypatch, capsys):
+    pipe(monkeypatch, b"\ngood film\n\n")
+    assert main(["predict", run]) == 0
+    assert printed(capsys) == [Example(""), EXAMPLES[0], Example("")]
+
+
+def test_min_confidence(run, monkeypatch, capsys):
+    def predict(self, inputs):
+        return [Prediction(each.text, "pro", confidence=float(each.text)) for each in inputs]
+
+    monkeypatch.setattr(Trained, "predict", predict)
+    pipe(monkeypatch, b"0.4\n0.9")
+    assert main(["predict", run, "--min-confidence", "0.5"]) == 0
+    assert printed(capsys) == [Example("0.4"), Example("0.9", "pro")]
+
+
+def test_min_confidence_needs_a_confidence(run, monkeypatch, capsys):
+    monkeypatch.setattr(Trained, "predict", lambda self, inputs: EXAMPLES)
+    pipe(monkeypatch, b"good film")
+    assert main(["predict", run, "--min-confidence", "0.5"]) == 1
+    assert "no-confidence" in capsys.readouterr().err

@@ -16,10 +16,12 @@ from genc.dsl.diagnostics import error
 from genc.dsl.source import Source
 from genc.runtime.data.bio import TAG, from_tags, to_tags
 from genc.runtime.data.table import Row, Table, by_line
+from genc.runtime.tasks.prediction import Prediction
 
 _COMMENT = re.compile(r"# *(\w[\w-]*) *[=:] ?([^\t]*)")
 _BARE = re.compile(r'[^\s"\[{](?:[^\t\r\n]*\S)?')
 """A string that a comment can hold as it is. Every other value is written as JSON."""
+_NOT_KEY = re.compile(r"[^\w-]|^-")
 _NUMBER = re.compile(r"[0-9]{1,18}")
 _DOCUMENT = "-DOCSTART-"
 _CHUNK_TAGS = {"B-NP", "I-NP"}
@@ -70,6 +72,9 @@ def _lines(example: Example) -> Iterator[str]:
     yield _comment("text", example.text)
     if example.target is not None:
         yield _comment("target", example.target)
+    if isinstance(example, Prediction):
+        extras = example.extras().items()
+        yield from (_comment(_NOT_KEY.sub("_", key), v) for key, v in extras if v is not None)
     yield from (f"{token}\t{tag}\n" for token, tag in to_tags(example))
     yield "\n"
 

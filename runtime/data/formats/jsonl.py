@@ -1,14 +1,18 @@
 """JSON and JSON Lines, and the chat format that is written in it."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date, time
+from decimal import Decimal
 from typing import Any, BinaryIO
 
+from attrs import evolve
 from msgspec import DecodeError, json
 
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location, Source
-from genc.runtime.data.table import Row, Table, by_line
+from genc.runtime.data.table import Row, Table
+from genc.runtime.tasks.prediction import Prediction
 
 _ENCODER = json.Encoder()
 _RECORD = 'write each row as an object, such as {"text": "hello", "target": "greet"}'
@@ -16,17 +20,19 @@ _RECORD = 'write each row as an object, such as {"text": "hello", "target": "gre
 
 def read_json(source: Source) -> Table:
     """Reads a list of records or a record on each line: people save both under either suffix."""
-    lines = {number: line for number, line in enumerate(source.lines, 1) if line.strip()}
-    first = next(iter(lines.values()), "{}").strip()
-    if first.startswith("{") and "}" in first and (len(lines) != 1 or source.name[-1] in "lL"):
-        rows = {n: _decode(source, line, source.line_starts[n - 1]) for n, line in lines.items()}
-        return _checked(by_line(source, rows))
-    return _checked(Table(source.name, _records(_decode(source, source.text, 0))))
+    numbers = [number for number, line in enumerate(source.lines, 1) if line and not line.isspace()]
+    first = source.lines[numbers[0] - 1].strip() if numbers else "{}"
+    closed = (first[0] == "{" and "}" in first) or (len(numbers) > 1 and first[-1] in ']"')
+    if closed and (len(numbers) != 1 or source.name[-1] in "lL"):
+        rows = [_decode(source, source.lines[number - 1], number) for number in numbers]
+        return _as_records(Table(source.name, rows, source, numbers))
+    return _as_records(Table(source.name, _records(_decode(source, source.text, 1))))
 
 
 def write_jsonl(blocks: Iterable[Sequence[Example]], out: BinaryIO) -> None:
     for block in blocks:
-        out.write(_ENCODER.encode_lines(block))
+        predicted = block and isinstance(block[0], Prediction)
+        out.write(_ENCODER.encode_lines([each.record() for each in block] if predicted else block))
 
 
 def write_chat(blocks: Iterable[Sequence[Example]], out: BinaryIO) -> None:
@@ -34,28 +40,46 @@ def write_chat(blocks: Iterable[Sequence[Example]], out: BinaryIO) -> None:
         out.write(_ENCODER.encode_lines(map(_conversation, block)))
 
 
+def as_record(value: Any) -> Any:
+    """A string is a text, and spaCy pairs a text with a record of its annotations."""
+    match value:
+        case str():
+            return {"text": value}
+        case [str(text), dict(annotations)]:
+            return {"text": text} | annotations
+    return value
+
+
 def as_text(target: object) -> str:
     """A target for a format that holds only text: a string itself, and other values as JSON."""
     if target is None:
         return ""
-    return target if isinstance(target, str) else _ENCODER.encode(target).decode()
+    if isinstance(target, str | date | time | Decimal):
+        return str(target)
+    return _ENCODER.encode(target).decode()
 
 
 def _conversation(example: Example) -> Row:
     question = {"role": "user", "content": example.text}
-    return {"messages": [question, {"role": "assistant", "content": as_text(example.target)}]}
+    answer = {"role": "assistant", "content": as_text(example.target)}
+    extras = example.extras() if isinstance(example, Prediction) else {}
+    if "messages" in extras:
+        extras["input_messages"] = extras.pop("messages")
+    return extras | {"messages": [question, answer]}
 
 
-def _decode(source: Source, text: str, start: int) -> Any:
+def _decode(source: Source, text: str, line: int) -> Any:
     try:
         return json.decode(text)
     except RecursionError:
+        start = source.line_starts[line - 1]
         at = Location(source, start, start + 1)
         raise error("bad-json", "this JSON is nested too deeply", at) from None
     except DecodeError as problem:
         cause, _, byte = str(problem).removeprefix("JSON is malformed: ").partition(" (byte ")
         before = text.encode()[: int(byte[:-1])].decode(errors="ignore") if byte else text.rstrip()
-        at = Location(source, start + len(before), start + len(before) + 1)
+        start = source.line_starts[line - 1] + len(before)
+        at = Location(source, start, start + 1)
         fix = "JSON has double quotes and `null`, but no comments, `NaN` or comma before a bracket"
         raise error("bad-json", f"this is not valid JSON: {cause.lower()}", at, fix) from None
 
@@ -69,8 +93,9 @@ def _records(document: Any) -> list[Any]:
     return document if isinstance(document, list) else [document]
 
 
-def _checked(table: Table) -> Table:
-    for index, row in enumerate(table.rows):
+def _as_records(table: Table) -> Table:
+    rows = [row if isinstance(row, dict) else as_record(row) for row in table.rows]
+    for index, row in enumerate(rows):
         if not isinstance(row, dict):
             raise table.error(index, "bad-row", "this row is not a record", _RECORD)
-    return table
+    return evolve(table, rows=rows)

@@ -1,19 +1,16 @@
 """`genc predict`: apply a trained model to new text."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
 
-import msgspec
-
-from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
-from genc.runtime.data.inputs import read_inputs
+from genc.runtime.data.inputs import piped_inputs, read_inputs
 from genc.runtime.data.writing import FORMATS, write_examples
-from genc.runtime.files import read_source
+from genc.runtime.tasks.prediction import Prediction
 from genc.trained import Trained
 
 _BLOCK = 1024
@@ -33,43 +30,48 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=Path,
         nargs="?",
         metavar="FILE",
-        help="a data file, or a .txt file with a text on each line (default: standard input)",
+        help="a data file or folder, or a .txt file with a text on each line "
+        "(default: standard input)",
     )
     parser.add_argument("--format", choices=FORMATS, default="jsonl", help="default: jsonl")
+    parser.add_argument(
+        "--min-confidence",
+        type=_chance,
+        default=0.0,
+        metavar="P",
+        help="below this confidence, from 0 to 1, give no target and leave a span out",
+    )
 
 
 def run(arguments: Namespace) -> int:
     trained = Trained(arguments.run, python=arguments.python)
-    inputs: Iterator[Example]
     if arguments.file is None:
-        inputs = _piped(sys.stdin.buffer)
-    elif arguments.file.suffix.lower() in ("", ".txt"):
-        inputs = map(Example, filter(None, map(str.strip, read_source(arguments.file).lines)))
+        inputs = piped_inputs(sys.stdin.buffer, trained.task)
     else:
         inputs = iter(read_inputs(arguments.file, trained.task))
     # Someone who is typing wants an answer to each line.
     size = 1 if arguments.file is None and sys.stdin.isatty() else _BLOCK
-    write_examples(_predictions(trained, inputs, size), arguments.format, sys.stdout.buffer)
+    blocks = _predictions(trained, inputs, size, arguments.min_confidence)
+    write_examples(blocks, arguments.format, sys.stdout.buffer)
     return 0
 
 
 def _predictions(
-    trained: Trained, inputs: Iterator[Example], size: int
-) -> Iterator[Sequence[Example]]:
+    trained: Trained, inputs: Iterator[Prediction], size: int, least: float
+) -> Iterator[Sequence[Prediction]]:
+    """One for each input. The model never sees a blank text."""
     while block := list(islice(inputs, size)):
-        yield trained.predict(block)
+        answers = iter(trained.predict([each for each in block if each.text.strip()]))
+        made = [each.answered(next(answers)) if each.text.strip() else each for each in block]
+        if least and any(each.lacks_confidence for each in made):
+            message = "this model gives no confidence, so `--min-confidence` has nothing to go by"
+            raise error("no-confidence", message, fix="leave the option out")
+        yield [each.abstaining(least) for each in made]
         sys.stdout.buffer.flush()
 
 
-def _piped(stream: BinaryIO) -> Iterator[Example]:
-    """Each line is a text, or an example in the JSON that `genc sample` writes."""
-    for number, raw in enumerate(stream, 1):
-        try:
-            line = raw.decode("utf-8-sig").strip()
-            if line.startswith('{"'):
-                yield msgspec.json.decode(line, type=Example)
-            elif line:
-                yield Example(line)
-        except ValueError as cause:
-            fix = 'send UTF-8 lines, each a text or JSON like {"text": "..."}'
-            raise error("bad-row", f"standard input, line {number}: {cause}", fix=fix) from None
+def _chance(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (chance := float(text)) <= 1:
+            return chance
+    raise ArgumentTypeError(f"expected a number from 0 to 1, not {text!r}")

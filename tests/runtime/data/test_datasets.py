@@ -89,3 +89,18 @@ def test_snips_layout(data):
     assert read_dataset(Dataset("snips"), "dev") == [
         Example("play la vie", "P", (Span(5, 11, "a"),))
     ]
+
+
+def test_a_fetched_file_has_the_mode_of_any_new_file(served, data):
+    main(["data", "fetch", "toy"])
+    assert (data / "toy/a.txt").stat().st_mode == served.stat().st_mode
+
+
+def test_a_bad_proxy_is_not_a_bad_checksum(served, monkeypatch, capsys):
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:port")
+    assert main(["data", "fetch", "toy"]) == 1
+    said = capsys.readouterr().err
+    assert "cannot fetch" in said
+    assert "checksum" not in said

@@ -1,5 +1,6 @@
 import json
 
+import openpyxl
 import pytest
 
 from genc.compiler.example import Example, Span
@@ -13,15 +14,6 @@ RECORDS = [{"text": example.text, "target": example.target} for example in CLEAN
 LINES = "\n".join(map(json.dumps, RECORDS))
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, text):
-        (tmp_path / name).write_bytes(text.encode())
-        return tmp_path / name
-
-    return save
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -31,6 +23,8 @@ def saved(tmp_path):
         ("title.csv", 'My data,,\n\ntext,target,\n"hi, you",greet,\nRené 5,007,\n'),
         ("pandas.csv", ',target,text\n0,greet,"hi, you"\n1,007,René 5\n'),
         ("fenced.csv", '```csv\ntext,target\n"hi, you",greet\nRené 5,007\n```\n'),
+        ("comma_title.csv", 'Export, March\nby me\ntext,target\n"hi, you",greet\nRené 5,007'),
+        ("usual_names.csv", 'id,Utterance,Intent\n1,"hi, you",greet\n2,René 5,007\n'),
         ("tabs.csv", "text\ttarget\nhi, you\tgreet\nRené 5\t007\n"),
         ("plain.tsv", "text\ttarget\nhi, you\tgreet\nRené 5\t007\n"),
         ("plain.jsonl", LINES + "\n\n"),
@@ -92,9 +86,20 @@ def test_conll_tag_schemes(saved, tags):
         ("classify", "a.csv", "text,target\n", "no-examples"),
         ("classify", "a.jsonl", '{"text": "a"}\n{"text": "é",}', "a.jsonl:2:14.*not valid JSON"),
         ("classify", "a.json", "[" * 100_000, "nested too deeply"),
-        ("classify", "a.json", '["a"]', "not a record"),
+        ("classify", "a.json", "[1]", "not a record"),
         ("tag", "a.conll", "a O\nb\n", "a.conll:2:1.*tag"),
         ("tag", "a.parquet", "text", "as Parquet"),
+        ("tag", "a.xlsx", "text", "as a workbook"),
+        ("tag", "a.yml", "nlu:\n- intent: [a\n", "a.yml:3:1.*not valid YAML"),
+        ("tag", "a.yml", "nlu:\n- intent: a\n  examples: |\n    - hi\n    yo", "a.yml:5:1.*dash"),
+        ("tag", "a.yml", "nlu:\n- intent: a\n  examples: |\n    - [a]{x}", "a.yml:4:1.*no entity"),
+        ("tag", "a.jsonl", '{"text": "a", "marks": "b", "spans": []}', "no-spans.*`marks`"),
+        ("tag", "a.jsonl", '{"tokens": ["a"], "ner_tags": [1]}', "tags are numbers"),
+        ("tag", "a.jsonl", '{"tokens": ["a"], "tags": ["O", "B-x"]}', "1 tokens, but 2 tags"),
+        ("tag", "a.jsonl", '{"text": "a", "x": [[0,1,"p"]], "y": [[0,1,"q"]]}', "`x` or `y`"),
+        ("classify", "a.csv", "text,intent,category\na,b,c\n", "`intent` or `category`"),
+        ("classify", "a.csv", "Cities\nname, land\nOslo, Norway\n", "a.csv:2:1.*one column"),
+        ("seq2seq", "a.jsonl", '{"messages": [{"role": "user"}, 1]}', "a part of `messages`"),
         ("tag", "a.docx", "", "unknown-format"),
     ],
     ids=lambda value: value[:20],
@@ -129,3 +134,71 @@ def test_a_single_column_is_not_split_on_a_stray_separator(saved):
         {"band": "AC|DC"},
         {"band": "Queen"},
     ]
+
+
+@pytest.mark.parametrize("header", ["name", "text"])
+def test_commas_in_a_single_column_are_text(saved, header):
+    names = ["Ely", "Perth, Scotland", "Nuuk", "Perth, Australia", "Ayr"]
+    rows = read_rows(saved("a.csv", "\n".join([header, *names])))
+    assert rows == [{header: name} for name in names]
+
+
+def test_stray_quotes_do_not_join_the_rows_of_a_tsv(saved):
+    texts = ['"as if', "plain", 'a 12"']
+    path = saved("a.tsv", "text\ttarget\n" + "".join(f"{text}\tx\n" for text in texts))
+    assert [example.text for example in read_examples(path, None)] == texts
+
+
+def test_a_quoted_cell_of_a_tsv_may_have_several_lines(saved):
+    path = saved("a.tsv", 'id\ttext\ttarget\n1\t"one\ntwo"\tx\n')
+    assert read_examples(path, None) == [Example("one\ntwo", "x")]
+
+
+@pytest.mark.parametrize("header", ["text,target", "text,target,spans"])
+def test_another_programs_csv_keeps_its_apostrophes(saved, header):
+    path = saved("a.csv", f"{header}\n\"'=' is a sign, no?\",x\n")
+    assert read_examples(path, None)[0].text == "'=' is a sign, no?"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["-DOCSTART- -X- O", "pay -X- _ O", "9\xa0000 -X- _ B-sum"],
+        ["1\tpay\tO", "2\t9\xa0000\tB-sum"],
+        ["0 pay VB O", "1 9\xa0000 CD B-sum"],
+        ["# from a newspaper", "1\tpay\tO\tO", "2\t9\xa0000\tB-sum\tO"],
+        ["1\tpay\tO\t-\t-", "2\t9\xa0000\tB-sum\t-\tnote"],
+    ],
+)
+def test_conll_layouts(saved, lines):
+    examples = read_examples(saved("a.conll", "\n".join(lines)), None)
+    assert examples == [Example("pay 9\xa0000", None, (Span(4, 9, "sum"),))]
+
+
+def test_numbers_that_are_the_tokens_of_a_conll_file(saved):
+    assert read_examples(saved("a.conll", "1 O\n2 B-n\n"), None)[0].text == "1 2"
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook(tmp_path):
+    rows = [[], [None, "Tickets"], [None, "Text", "Label"], [None, "hi", 3], [], [None, 42, True]]
+    path = workbook(tmp_path / "a.xlsx", notes=[["made by me"]], tickets=rows)
+    assert read_examples(path, None) == [Example("hi", "3"), Example("42", "true")]
+    path = workbook(tmp_path / "b.xlsx", tickets=[*rows, [None, "no label"]])
+    with pytest.raises(GencError, match=r"b.xlsx, row 7.*missing"):
+        read_examples(path, TaskPlan(kind="classify"))
+
+
+def test_a_workbook_with_a_sheet_for_each_split_is_refused(tmp_path):
+    rows = [["text", "target"], ["a", "b"]]
+    with pytest.raises(GencError, match="`train`, `test`"):
+        read_examples(workbook(tmp_path / "a.xlsx", train=rows, test=rows), None)

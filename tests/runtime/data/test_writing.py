@@ -1,7 +1,10 @@
 import csv
 import io
+import json
 
+import pyarrow.parquet
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +13,7 @@ from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import GencError
 from genc.runtime.data.reading import read_examples
 from genc.runtime.data.writing import FORMATS, write_examples
+from genc.runtime.tasks.prediction import Prediction
 
 TEXTS = st.text("ab1 é東=-'\",;#[{\t\n", max_size=10)
 BOOKING = Example("a table in Paris.", "Book", (Span(11, 16, "city"),))
@@ -22,7 +26,7 @@ def written(format, *blocks):
 
 
 def read_back(folder, format, examples, kind):
-    path = folder / f"examples.{format.replace('chat', 'jsonl')}"
+    path = folder / f"examples.{format.replace('chat', 'jsonl').replace('rasa', 'yml')}"
     path.write_bytes(written(format, examples[:1], examples[1:]))
     return read_examples(path, TaskPlan(kind=kind))
 
@@ -85,6 +89,7 @@ def test_each_block_is_written_before_the_next_is_drawn(format):
     [
         ("conll", Example("a b", None, (Span(0, 3, "x"), Span(0, 1, "y")))),
         ("rasa", Example("see [this](link)", "x")),
+        ("rasa", Example("a", {"intent": "x"})),
         ("jsonl", Example("a", object())),
         *((format, Example("\ud800", "x")) for format in FORMATS),
     ],
@@ -92,3 +97,66 @@ def test_each_block_is_written_before_the_next_is_drawn(format):
 def test_what_a_format_cannot_hold_is_refused(format, example):
     with pytest.raises(GencError, match="unwritable"):
         written(format, [example])
+
+
+def test_rasa_round_trip(tmp_path):
+    examples = [BOOKING, Example("to Ely", None, (Span(3, 6, "to city"),)), Example("nope", "no")]
+    assert read_back(tmp_path, "rasa", examples, "tag") == examples
+
+
+@pytest.mark.parametrize(
+    ("target", "intent"),
+    [(None, "no_intent"), ("", "no_intent"), ("To Ely!", "no_intent"), (["b", "a"], "a+b")],
+)
+def test_a_rasa_intent_is_a_name(target, intent):
+    [entry] = yaml.safe_load(written("rasa", [Example("to Ely", target)]))["nlu"]
+    assert entry["intent"] == intent
+
+
+def test_rasa_refuses_a_target_for_each_sentence():
+    with pytest.raises(GencError, match="no intents"):
+        written("rasa", [Example(f"add {n}", f"X = {n}") for n in range(200)])
+
+
+def test_rasa_entities_leave_spaces_outside():
+    assert b"to [Ely](c) now" in written("rasa", [Example("to Ely now", "x", (Span(2, 7, "c"),))])
+
+
+PREDICTED = Prediction(
+    BOOKING.text, "Book", BOOKING.spans, confidence=0.75, span_confidences=(0.5,), columns={"id": 7}
+)
+RECORD = {
+    "id": 7,
+    "text": BOOKING.text,
+    "target": "Book",
+    "spans": [{"start": 11, "end": 16, "label": "city", "confidence": 0.5}],
+    "confidence": 0.75,
+}
+EXTRAS = {"id": 7, "confidence": 0.75, "span_confidences": [0.5]}
+
+
+def test_every_format_carries_confidences_and_columns():
+    out = {format: written(format, [PREDICTED]) for format in FORMATS}
+    assert json.loads(out["jsonl"]) == RECORD
+    assert pyarrow.parquet.read_table(io.BytesIO(out["parquet"])).to_pylist() == [RECORD]
+    [row] = csv.DictReader(io.StringIO(out["csv"].decode()))
+    assert row | {name: json.loads(row[name]) for name in ("id", "spans", "confidence")} == RECORD
+    assert json.loads(out["chat"]).items() >= EXTRAS.items()
+    assert yaml.safe_load(out["rasa"])["nlu"][0]["examples"][0]["metadata"] == EXTRAS
+    assert b"# id = 7\n# confidence = 0.75\n# span_confidences = [0.5]\n" in out["conll"]
+
+
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"chat"}))
+def test_predictions_can_be_read_as_examples(tmp_path, format):
+    assert read_back(tmp_path, format, [PREDICTED, PREDICTED], "tag") == [BOOKING, BOOKING]
+
+
+def test_parquet_holds_columns_of_mixed_types():
+    rows = [Prediction("a", columns={"id": each, "more": {}}) for each in (1, "b")]
+    table = pyarrow.parquet.read_table(io.BytesIO(written("parquet", rows)))
+    assert table.select(["id", "more"]).to_pydict() == {"id": ["1", "b"], "more": ["{}", "{}"]}
+
+
+def test_csv_does_not_drop_a_column_that_comes_late():
+    with pytest.raises(GencError, match="`id` first appears"):
+        written("csv", [Prediction("a")], [PREDICTED])

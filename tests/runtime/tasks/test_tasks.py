@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from genc.compiler.example import Example, Span
 from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import GencError
-from genc.runtime.tasks import get_task
+from genc.runtime.tasks import for_examples, get_task
 from genc.runtime.tasks.equations import solve
+from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.tasks.tuples import Ranked
 
 
@@ -60,6 +61,65 @@ def test_examples_that_fit_and_their_labels(kind, example, labels):
 def test_labels_are_compared_as_text():
     scores = task("classify").scores(targets(1, 1, 1, "b"), targets("1", "1", "b", "b"))
     assert scores == pytest.approx({"accuracy": 3 / 4, "macro_f1": (4 / 5 + 2 / 3) / 2})
+
+
+def test_macro_f1_counts_a_label_that_is_only_predicted():
+    assert task("classify", "macro_f1").score(targets("a", "b"), targets("a", "a")) == 1 / 3
+
+
+def test_several_labels_to_a_text():
+    gold, plan = targets(["a", "b"], [], ["b"]), TaskPlan(kind="classify")
+    several = get_task(plan, gold)
+    assert several == get_task(for_examples(plan, gold)) != get_task(plan, targets("a"))
+    assert (several.metric, several.multilabel) == ("f1", True)
+    scores = several.scores(targets(["b", "a"], ["c"], None), gold)
+    assert scores == pytest.approx({"f1": 4 / 6, "accuracy": 1 / 3, "macro_f1": (1 + 2 / 3) / 3})
+    assert [several.target_labels(example) for example in gold] == [("a", "b"), (), ("b",)]
+    assert {several.stratum(example) for example in gold} == {""}
+
+
+def test_tag_scores_several_labels_beside_its_spans():
+    gold = [Example("ab", ["x", "y"], (Span(0, 1, "s"),)), Example("c", [])]
+    predicted = [Example("ab", ["x"], (Span(0, 1, "s"),)), Example("c", [])]
+    scores = get_task(TaskPlan(kind="tag"), gold).scores(predicted, gold)
+    assert scores == {"f1": 1, "accuracy": 1 / 2, "label_accuracy": 1 / 2, "label_f1": 2 / 3}
+
+
+def test_tuples_are_not_several_labels():
+    assert not get_task(TaskPlan(kind="tuples"), targets([("a", "b")])).multilabel
+
+
+def test_tagging_nothing_scores_nothing():
+    assert task("tag").score(targets(None), targets(None)) == 0
+
+
+def test_gold_spans_that_overlap_are_scored_as_they_are():
+    gold = Example("noon", None, (Span(0, 4, "time"), Span(0, 4, "meal")))
+    assert task("tag").misfit(gold) is None
+    assert task("tag").score([Example("noon", None, gold.spans[:1])], [gold]) == 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrong"),
+    [("tag", Example("a", [], (Span(0, 1, "x"),))), ("tuples", Example("a", [("x",)]))],
+)
+def test_where_there_is_nothing_to_find_only_nothing_is_right(kind, wrong):
+    nothing = Example("a", [])
+    assert task(kind).is_right(nothing, nothing)
+    assert not task(kind).is_right(wrong, nothing)
+
+
+def test_abstaining():
+    spans = (Span(0, 1, "x"), Span(1, 2, "y"))
+    unsure = Prediction("ab", "t", spans, confidence=0.5, span_confidences=(0.25, 0.75))
+    assert unsure.abstaining(0.25) == unsure
+    assert unsure.abstaining(0.5).target == "t"
+    assert unsure.abstaining(0.6).record() == {
+        "text": "ab",
+        "target": None,
+        "spans": [{"start": 1, "end": 2, "label": "y", "confidence": 0.75}],
+        "confidence": 0.5,
+    }
 
 
 def test_semeval_merges_directions_punishes_the_wrong_one_and_leaves_out_other():
