@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -30,24 +29,25 @@ class Choices:
         for site in self.by_sites:
             self.slopes[site.slice, list(site.by)] = reals(written.slopes[site.name])
             self.has_slope[site.slice, list(site.by)] = True
-        self.sloped = frozenset(self.has_slope.any(1).nonzero().flatten().tolist())
+        self.sloped = {
+            site.offset + index: site.size for site in self.by_sites for index in range(site.size)
+        }
 
         free = torch.tensor([site.learnt and site.size > 1 for site in sites], dtype=torch.bool)
         free = free[self.site_of] & (self.odds > 0)
         self.learnt = torch.cat([free, free[:, None].expand_as(self.slopes)[self.has_slope]])
 
-    def log_probability(self, vector: Tensor, steps: Steps, seeds: Tensor) -> Tensor:
+    def log_probability(self, vector: Tensor, steps: Steps) -> Tensor:
         """Per example, the log-probability of its choices given its seeds."""
         logits = self._logits(vector)
-        total = reals(steps.constant)
-        if steps.plain.options:
-            options = indices(steps.plain.options)
+        total = steps.constant
+        if len(steps.plain.options):
             norms = grouped_logsumexp(logits, self.site_of, len(self.sizes))
-            terms = logits[options] - norms[self.site_of[options]]
-            total = total.index_add(0, indices(steps.plain.owners), terms)
-        if steps.varying.options:
-            terms = self._varying(logits, vector, steps, seeds)
-            total = total.index_add(0, indices(steps.varying.owners), terms)
+            terms = (logits - norms[self.site_of]).index_select(0, steps.plain.options)
+            total = total.index_add(0, steps.plain.owners, terms)
+        if len(steps.varying.options):
+            terms = self._varying(logits, vector, steps)
+            total = total.index_add(0, steps.varying.owners, terms)
         return total
 
     def odds_at(self, vector: Tensor) -> Tensor:
@@ -74,19 +74,17 @@ class Choices:
         )
         return self.slopes + shift / self.spread
 
-    def _varying(self, logits: Tensor, vector: Tensor, steps: Steps, seeds: Tensor) -> Tensor:
+    def _varying(self, logits: Tensor, vector: Tensor, steps: Steps) -> Tensor:
         """Each varying choice is laid out with all its rivals, end to end, and normalised alone."""
-        taken = indices(steps.varying.options)
+        taken = steps.varying.options
         sizes, starts = self.sizes[self.site_of[taken]], self.starts[self.site_of[taken]]
         choice = torch.repeat_interleave(sizes)
         to_option = starts - (sizes.cumsum(0) - sizes)
         rivals = torch.arange(len(choice)) + to_option[choice]
 
-        pairs = zip(steps.factors, sizes.tolist(), strict=True)
-        factors = np.concatenate([np.ones(size) if f is None else f for f, size in pairs])
-        scores = logits[rivals] + safe_log(reals(factors))
+        scores = logits[rivals] + safe_log(steps.factors)
         if self.by_sites:
-            seen = seeds[indices(steps.contexts)[choice]]
+            seen = steps.seeds[steps.contexts[choice]]
             scores = scores + (self._slopes(vector)[rivals] * seen).sum(1)
         return scores[taken - to_option] - grouped_logsumexp(scores, choice, len(taken))
 

@@ -11,7 +11,7 @@ from genc.compiler.program import Program
 from genc.compiler.sites import Weights
 from genc.runtime.tuning.choices import Choices
 from genc.runtime.tuning.gaussians import Gaussians
-from genc.runtime.tuning.traces import indices, reals, regroup
+from genc.runtime.tuning.traces import Steps, regroup
 
 
 class Parameters:
@@ -27,6 +27,7 @@ class Parameters:
         """False for what is `fixed`, has weight 0 or has no rival."""
         places, seeds_start = torch.arange(len(self.learnt)), len(self.choices.learnt)
         self.slopes = self.learnt & (len(program.written.odds) <= places) & (places < seeds_start)
+        self.continuous = self.learnt & (len(program.written.odds) <= places)
         self.widths = self.learnt & pad(self.gaussians.widths, (seeds_start, 0))
         """The diagonal of the seeds' scale."""
 
@@ -40,13 +41,18 @@ class Parameters:
 
     def log_probability(self, vector: Tensor, batch: Sequence[Traced]) -> Tensor:
         """log pγ(trace) for each example, differentiable in `vector`."""
+        return self.log_probability_of(vector, self.steps(batch))
+
+    def steps(self, batch: Sequence[Traced]) -> Steps:
+        return regroup((example.trace for example in batch), self.choices.sloped)
+
+    def log_probability_of(self, vector: Tensor, steps: Steps) -> Tensor:
         of_choices, of_seeds = self.split(vector)
-        steps = regroup((example.trace for example in batch), self.choices.sloped)
-        seeds = reals(steps.seeds)
-        total = self.choices.log_probability(of_choices, steps, seeds)
-        if steps.seeds:
-            densities = self.gaussians.log_density(of_seeds, seeds)
-            total = total.index_add(0, indices(steps.seed_owners), densities)
+        # The last term keeps the result differentiable where no example made a choice.
+        total = self.choices.log_probability(of_choices, steps) + 0 * vector.sum()
+        if len(steps.seeds):
+            densities = self.gaussians.log_density(of_seeds, steps.seeds)
+            total = total.index_add(0, steps.seed_owners, densities)
         return total
 
     def score(self, vector: Tensor, batch: Sequence[Traced], advantages: Tensor) -> Tensor:
@@ -56,8 +62,7 @@ class Parameters:
         """
         vector = vector.detach().requires_grad_()
         with torch.enable_grad():
-            # The last term keeps the result differentiable where no example made a choice.
-            logs = self.log_probability(vector, batch) + 0 * vector.sum()
+            logs = self.log_probability(vector, batch)
         rows = advantages.dim() > 1
         (total,) = torch.autograd.grad(logs, vector, advantages, is_grads_batched=rows)
         return total * self.learnt / len(batch)

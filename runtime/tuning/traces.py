@@ -1,71 +1,82 @@
 """A batch of traces, regrouped as flat arrays so that no later step loops over them."""
 
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
-from attrs import Factory, define
+from attrs import frozen
 from torch import Tensor
 
 from genc.compiler.example import Seeds, Step, Uniform, Weighed
 
 
-@define
+@frozen
 class Picks:
     """Choices: the example that made each, and the option it took."""
 
-    owners: list[int] = Factory(list)
-    options: list[int] = Factory(list)
+    owners: Tensor
+    options: Tensor
 
 
-@define
+@frozen
 class Steps:
     """Every step of a batch. An owner is an example's place in the batch."""
 
-    constant: list[float] = Factory(list)
+    constant: Tensor
     """Per example, the log-probability of its uniform choices."""
-    plain: Picks = Factory(Picks)
+    plain: Picks
     """Choices whose odds are the same at every draw."""
-    varying: Picks = Factory(Picks)
+    varying: Picks
     """Choices whose odds depend on guards, computed weights or seeds."""
-    factors: list[Sequence[float] | None] = Factory(list)
-    """Per varying choice, its `Weighed.factors`."""
-    contexts: list[int] = Factory(list)
+    factors: Tensor
+    """For each varying choice in turn, the `Weighed.factors` of all its site's options."""
+    contexts: Tensor
     """Per varying choice, the row of `seeds` that it saw."""
-    seeds: list[Sequence[float]] = Factory(list)
-    seed_owners: list[int] = Factory(list)
-
-    def add_varying(self, owner: int, option: int, factors: Sequence[float] | None) -> None:
-        self.varying.owners.append(owner)
-        self.varying.options.append(option)
-        self.factors.append(factors)
-        self.contexts.append(len(self.seeds) - 1)
+    seeds: Tensor
+    seed_owners: Tensor
 
 
-def regroup(traces: Iterable[Sequence[Step]], sloped: Container[int]) -> Steps:
-    """`sloped` holds the options of the sites that have `by`."""
-    steps = Steps()
+def regroup(traces: Iterable[Sequence[Step]], sloped: Mapping[int, int]) -> Steps:
+    """`sloped` holds the options of the sites that have `by`, each with its site's size."""
+    constant: list[float] = []
+    plain: list[int] = []
+    plain_owners: list[int] = []
+    varying: list[tuple[int, int, int]] = []
+    factors: list[float] = []
+    seeds: list[Sequence[float]] = []
+    seed_owners: list[int] = []
     for owner, trace in enumerate(traces):
-        steps.constant.append(0.0)
+        constant.append(0.0)
         for step in trace:
             match step:
                 case int() if step not in sloped:
-                    steps.plain.owners.append(owner)
-                    steps.plain.options.append(step)
+                    plain_owners.append(owner)
+                    plain.append(step)
                 case int():
-                    steps.add_varying(owner, step, None)
-                case Weighed(option, factors):
-                    steps.add_varying(owner, option, factors)
+                    varying.append((owner, step, len(seeds) - 1))
+                    factors += [1.0] * sloped[step]
+                case Weighed():
+                    varying.append((owner, step.option, len(seeds) - 1))
+                    factors += step.factors
                 case Uniform(_, count):
-                    steps.constant[owner] -= math.log(count)
+                    constant[owner] -= math.log(count)
                 case Seeds(values):
-                    steps.seeds.append(values)
-                    steps.seed_owners.append(owner)
-    return steps
+                    seeds.append(values)
+                    seed_owners.append(owner)
+    owners, options, contexts = indices(varying).view(-1, 3).T
+    return Steps(
+        reals(constant),
+        Picks(indices(plain_owners), indices(plain)),
+        Picks(owners, options),
+        reals(factors),
+        contexts,
+        reals(seeds),
+        indices(seed_owners),
+    )
 
 
-def indices(values: Sequence[int]) -> Tensor:
+def indices(values: object) -> Tensor:
     # Through numpy, which reads a list several times faster than torch does.
     return torch.from_numpy(np.array(values, dtype=np.int64))
 

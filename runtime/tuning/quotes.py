@@ -1,0 +1,59 @@
+"""Which generated examples quote which real ones.
+
+A grammar is often written from the real examples: their sentences become its templates, and their
+values fill its lists. An example is held out only if whatever quotes it is held out too.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from genc.runtime.text.words import split
+
+Phrase = tuple[str, ...]
+
+LONGEST = 3
+"""A longer quote holds a phrase of this many words."""
+
+BEYOND_CHANCE = 10
+"""A phrase is quoted if it is generated this many times as often as its parts would explain."""
+
+
+def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
+    """For each real text, the places in `[*real, *generated]` of its copies and its quotes.
+
+    A quote has a word or a phrase that no other real text has. A phrase that the grammar puts
+    together by chance, from parts that it uses freely, is no quote.
+    """
+    texts = [tuple(map(str.lower, split(text).texts)) for text in real]
+    copies, sources = defaultdict(set), defaultdict(set)
+    for place, words in enumerate(texts):
+        copies[words].add(place)
+    for number, words in enumerate(copies):
+        for phrase in _phrases(words):
+            sources[phrase].add(number)
+
+    counts, users = Counter[Phrase](), defaultdict(set)
+    for place, text in enumerate(generated, len(real)):
+        words = tuple(map(str.lower, split(text).texts))
+        counts[()] += len(words)
+        for phrase in filter(sources.__contains__, _phrases(words)):
+            counts[phrase] += 1
+            if len(sources[phrase]) == 1:
+                users[phrase].add(place)
+
+    found = [set(places) for places in copies.values()]
+    for phrase, places in users.items():
+        if len(phrase) == 1 or counts[phrase] >= BEYOND_CHANCE * _by_chance(phrase, counts):
+            found[min(sources[phrase])] |= places
+    of_text = dict(zip(copies, found, strict=True))
+    return [of_text[words] for words in texts]
+
+
+def _phrases(words: Phrase) -> Iterator[Phrase]:
+    for length in range(1, LONGEST + 1):
+        yield from zip(*(words[skip:] for skip in range(length)), strict=False)
+
+
+def _by_chance(phrase: Phrase, counts: Counter[Phrase]) -> float:
+    """Its expected count if its first word said nothing about its last."""
+    return counts[phrase[:-1]] * counts[phrase[1:]] / counts[phrase[1:-1]]
