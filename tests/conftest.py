@@ -26,10 +26,18 @@ def own_state(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def seeded():
-    """Each test starts from the same random state, whichever tests ran before it.
+    """Each test starts from the same random state, whichever tests ran before it."""
+    seed_all()
 
-    numpy and torch are slow to import, so they are seeded only once a test module has them.
-    """
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Fixtures of a wider scope are made before `seeded`."""
+    seed_all()
+
+
+def seed_all():
+    """numpy and torch are slow to import, so they are seeded only once something has them."""
     random.seed(0)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(0)

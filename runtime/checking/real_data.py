@@ -87,8 +87,8 @@ def _conflicts(
     shown = pairs[:_MOST_CONFLICTS]
     rows = _rows(plan, {example.text for pair in shown for example in pair}) if shown else []
     for pair in shown:
-        one, other = (answer(e, with_spans=agreement.of_targets(*pair)) for e in pair)
-        message = f"the real data labels {brief(pair[0].text)} both {one} and {other}"
+        answers = (answer(e, with_spans=agreement.of_targets(*pair)) for e in pair)
+        message = f"the real data labels {brief(pair[0].text)} both {' and '.join(answers)}"
         notes = [note for text, note in rows if text in (pair[0].text, pair[1].text)]
         at = notes.pop(0).at if notes and notes[0].at else plan.at("train")
         del notes[_MOST_CONFLICTS:]
@@ -106,7 +106,7 @@ def _rows(plan: TaskPlan, texts: set[str]) -> list[tuple[str, Note]]:
         table = flattened(read_table(path))
         for index, row in enumerate(table.rows):
             for text in texts.intersection(v for v in row.values() if isinstance(v, str)):
-                at = table.source and table.source.whole_line(table.lines[index])
+                at = table.source.whole_line(table.lines[index]) if table.source else None
                 place = "here" if at else f"in {table.name}, row {table.line(index)}"
                 found.append((text, Note(f"the same text is {place}", at)))
     return found
