@@ -15,8 +15,8 @@ _TIGHT_START = re.compile(
 _TIGHT_END = re.compile(rf"[{_SPACELESS}(\[$]").match
 _MAY_BE_TIGHT = re.compile(r"[\x00-\x1f.,;:!?)\]%'(\[$]").search
 _ASCII = [chr(point) for point in range(128)]
-_SPACED_ENDS = frozenset(c for c in _ASCII if not _TIGHT_END(c))
-_SPACED_STARTS = frozenset(c for c in _ASCII if not _TIGHT_START(c)) - set("'n")
+SPACED_ENDS = frozenset(c for c in _ASCII if not _TIGHT_END(c))
+SPACED_STARTS = frozenset(c for c in _ASCII if not _TIGHT_START(c)) - set("'n")
 
 UNSETTLED = frozenset({".", "'", "'s", "n", "n'", "n't"})
 """Texts for which `starts_tight` can change when more text is glued to their end."""
@@ -26,18 +26,18 @@ WORD = re.compile(rf"[{_UNSPACED}](?<!\s)|[^{_SPACELESS}]+")
 
 
 def starts_tight(text: str) -> bool:
-    return text[0] not in _SPACED_STARTS and _TIGHT_START(text) is not None
+    return text[0] not in SPACED_STARTS and _TIGHT_START(text) is not None
 
 
 def ends_tight(text: str) -> bool:
-    return text[-1] not in _SPACED_ENDS and _TIGHT_END(text[-1]) is not None
+    return text[-1] not in SPACED_ENDS and _TIGHT_END(text[-1]) is not None
 
 
 def gap(left: str, right: str) -> str:
     """What stands between two items."""
     if not (left and right):
         return ""
-    if left[-1] in _SPACED_ENDS and right[0] in _SPACED_STARTS:
+    if left[-1] in SPACED_ENDS and right[0] in SPACED_STARTS:
         return " "
     return "" if ends_tight(left) or starts_tight(right) else " "
 

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from genc.compiler.codegen.code import Code
 from genc.compiler.codegen.pieces import Built, Mark, Offset, Piece, Pieces, Slot, literal, total
-from genc.compiler.codegen.text_analysis import Form, Shape
+from genc.compiler.codegen.text_analysis import TIGHT, Form, Shape
 
 _MOST_PARTS = 32
 
@@ -75,12 +75,22 @@ class Joiner:
             for side in (left, right)
         )
         if not is_spaced:
-            gap = f"gap({self.pieces.text(left)}, {self.pieces.text(right)})"
+            gap = self._gap(left, right)
         elif filled := self._all_filled([left, right]):
             gap = f"' ' if {filled} else ''"
         else:
             return self._append(left, right, " ", glued=False)
         return self._append(left, right, Slot(self.code.assign(gap)), glued=False)
+
+    def _gap(self, left: Piece, right: Piece) -> str:
+        """Code for an undecided gap. Between plain letters it needs no call."""
+        before, after = self.pieces.text(left), self.pieces.text(right)
+        tests = [
+            self._all_filled([left, right]),
+            f"{before}[-1] in spaced_ends" if left.shape.last & TIGHT else "",
+            f"{after}[0] in spaced_starts" if right.shape.first & TIGHT else "",
+        ]
+        return f"' ' if {' and '.join(filter(None, tests))} else gap({before}, {after})"
 
     def _append(self, left: Piece, right: Piece, gap: str | Slot, *, glued: bool) -> Piece:
         if not (left.parts and right.parts):

@@ -57,7 +57,8 @@ def emit_shuffle(writer: Writer, shuffle: ir.Shuffle) -> Piece:
     items = [pieces.settled(writer.piece(item)) for item in shuffle.items]
     form = widest(item.form.without_value() for item in items)
     packed = "".join(f"({', '.join(pieces.pack(item, form))}), " for item in items)
-    order = code.assign(f"shuffled([{packed}], below)")
+    trace = None if writer.unit.mode == "plain" else "T"
+    order = code.assign(f"shuffled([{packed}], below, {trace})")
     values = code.assign(f"[{', '.join(pieces.value(item).code for item in items)}]")
     shape = evolve(
         form.shape,

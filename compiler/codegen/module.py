@@ -12,13 +12,14 @@ from genc.compiler.codegen.rule import Emitter
 from genc.compiler.codegen.tables import Table, tabulate
 from genc.compiler.codegen.text_analysis import Form, Kind, Shape
 from genc.compiler.codegen.writer import Function, Mode, Unit, stream_name
-from genc.compiler.example import Event, Example, Span, Traced, Weighed
+from genc.compiler.example import Event, Example, Span, Step, Traced, Uniform
 from genc.compiler.program import Program
 from genc.compiler.support.listing import Listing, compile_listing
 from genc.compiler.support.meter import Meter
 from genc.dsl import limits
 from genc.dsl.diagnostics import error
 from genc.dsl.graphs import components, is_cycle, reachable
+from genc.dsl.spacing import SPACED_ENDS, SPACED_STARTS
 
 T = TypeVar("T")
 
@@ -198,13 +199,21 @@ def _redraw(attempt: int) -> None:
         raise error("too-deep", message, fix="make the recursion end sooner, or use a repeat")
 
 
-def _shuffled(items: list[T], below: Callable[[int], int]) -> list[T]:
-    return [items.pop(below(left) if left > 1 else 0) for left in range(len(items), 0, -1)]
+def _shuffled(items: list[T], below: Callable[[int], int], trace: list[Step] | None) -> list[T]:
+    order = []
+    for left in range(len(items), 1, -1):
+        order.append(items.pop(choice := below(left)))
+        if trace is not None:
+            trace.append(Uniform(choice, left))
+    return order + items
 
 
 _SUPPORT: dict[str, Any] = {
-    **{kind.__name__: kind for kind in (Event, Example, Span, TooDeepError, Traced, Weighed)},
-    **{function.__name__: function for function in (filter, len, next, range, str, tuple, type)},
+    **{kind.__name__: kind for kind in (Event, Example, Span, Traced, Uniform)},
+    **{function.__name__: function for function in (filter, next, range, tuple)},
+    "TooDeepError": TooDeepError,
+    "spaced_ends": SPACED_ENDS,
+    "spaced_starts": SPACED_STARTS,
     "attempts": range(limits.ATTEMPTS),
     "redraw": _redraw,
     "reject": _reject,

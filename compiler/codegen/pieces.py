@@ -81,14 +81,16 @@ class Pieces:
         if isinstance(result, Piece):
             return result
         value, shape = evolve(result, wording=None), result.kind.shape
+        if result.wording and not self.has_spans:
+            wording = result.wording
+            text = self.code.assign(f"{wording}[0] if {wording} else {_shown(result.code)}")
+            return Piece((Slot(text),), shape, (), value)
         if result.wording:
             text, spans = self.code.temporary(), self.code.temporary()
-            self.code.add(f"{text}, {spans} = {result.wording} or (show({result.code}), ())")
-            return Piece((Slot(text),), shape, (Built((), spans),) * self.has_spans, value)
+            self.code.add(f"{text}, {spans} = {result.wording} or ({_shown(result.code)}, ())")
+            return Piece((Slot(text),), shape, (Built((), spans),), value)
         if result.kind is Kind.ANY:
-            text = self.code.assign(
-                f"{result.code} if type({result.code}) is str else show({result.code})"
-            )
+            text = self.code.assign(_shown(result.code))
             return Piece((Slot(text),), shape, (), value)
         name = result.code if result.code.isidentifier() else self.code.assign(result.code)
         return Piece((Slot(name, is_string=False),), shape, (), value)
@@ -163,6 +165,10 @@ def total(offset: Offset) -> str:
     known = sum(term for term in offset if isinstance(term, int))
     terms = [term for term in offset if isinstance(term, str)]
     return " + ".join([*terms, str(known)] if known or not terms else terms)
+
+
+def _shown(code: str) -> str:
+    return f"{code} if type({code}) is str else show({code})"
 
 
 def _is_string(part: str | Slot) -> bool:

@@ -1,7 +1,9 @@
 """Writes the Python code for one rule's body: the one statement of what each construct means.
 
 The code draws from iterators that the sampler supplies, `s<offset>` for each site, and from
-`below(n)`. It appends to the trace `T` if asked to. `d` is the depth of the current rule.
+`below(n)`. A weighed site has an iterator for each set of factors, which yields `Weighed` steps
+unless the mode is plain. The code appends to the trace `T` if asked to. `d` is the depth
+of the current rule.
 """
 
 from collections.abc import Sequence
@@ -17,6 +19,8 @@ from genc.compiler.codegen.text_analysis import Kind, widest
 from genc.compiler.codegen.writer import Function, Writer, stream_name
 from genc.compiler.sites import Site
 from genc.compiler.support.values import show
+
+_MOST_BITS = 30
 
 
 class Emitter(Writer):
@@ -131,11 +135,14 @@ class Emitter(Writer):
     def _draw(self, site: Site, factors: str | None = None) -> str:
         """A name for the index of the option drawn."""
         self.sites.append(site)
-        index = self.code.assign(f"next({stream_name(site)}{f'[{factors}]' if factors else ''})")
-        if self.unit.mode != "plain":
-            option = f"{site.offset} + {index}" if site.offset else index
-            self.code.add(f"T.append({f'Weighed({option}, {factors})' if factors else option})")
-        return index
+        drawn = self.code.assign(f"next({stream_name(site)}{f'[{factors}]' if factors else ''})")
+        if self.unit.mode == "plain":
+            return drawn
+        if factors:
+            self.code.add(f"T.append({drawn})")
+            return self.code.assign(f"{drawn}.option - {site.offset}")
+        self.code.add(f"T.append({site.offset} + {drawn})" if site.offset else f"T.append({drawn})")
+        return drawn
 
     def _look_up(self, table: Table, factors: str | None = None) -> Piece:
         name = self.unit.table_names.setdefault(table, f"r{len(self.unit.table_names)}")
@@ -169,20 +176,31 @@ class Emitter(Writer):
         return self.pieces.unpack(form, names)
 
     def _factors(self, choice: ir.Choice) -> str:
-        """A name for what guards and computed weights multiply each alternative's odds by."""
+        """A name for what guards and computed weights multiply each alternative's odds by.
+
+        Guards alone give an integer, with a bit for each alternative that is left.
+        """
         self.computes, self.is_straight = True, False
-        self.work += len(choice.alternatives)
-        holds = {a: self.compute(a.guard) for a in choice.alternatives if a.guard}
-        any_holds = self.code.assign(" or ".join(holds.values())) if holds else "False"
-        factors = []
-        for alternative in choice.alternatives:
-            weight, factor = alternative.weight, "1.0"
-            if weight and not self.program.grammar.is_constant(weight):
-                factor = f"({self.unit.mark(weight.at)}weight({weight.code}))"
-            if alternative.guard:
-                factor = f"{factor} if {holds[alternative]} else 0.0"
-            factors.append(f"0.0 if {any_holds} else {factor}" if alternative.is_else else factor)
-        name = self.code.assign(f"({', '.join(factors)},)")
+        alternatives, is_constant = choice.alternatives, self.program.grammar.is_constant
+        self.work += len(alternatives)
+        holds = {a: self.compute(a.guard) for a in alternatives if a.guard}
+        if otherwise := [a for a in alternatives if a.is_else]:
+            any_holds = " or ".join(holds.values()) or "False"
+            holds |= dict.fromkeys(otherwise, self.code.assign(f"not ({any_holds})"))
+        computed = {
+            a: f"({self.unit.mark(a.weight.at)}weight({a.weight.code}))"
+            for a in alternatives
+            if a.weight and not is_constant(a.weight)
+        }
+        if computed or len(alternatives) > _MOST_BITS:
+            factors = [(computed.get(a, "1.0"), holds.get(a)) for a in alternatives]
+            terms = (f"{factor} if {test} else 0.0" if test else factor for factor, test in factors)
+            name = self.code.assign(f"({', '.join(terms)},)")
+        else:
+            bits = {alternative: 1 << i for i, alternative in enumerate(alternatives)}
+            always = sum(bit for alternative, bit in bits.items() if alternative not in holds)
+            guarded = [f"({bits[a]} if {test} else 0)" for a, test in holds.items()]
+            name = self.code.assign(" + ".join(guarded + [str(always)] * bool(always)))
         self.mark(choice.origin.at)
         return name
 
@@ -195,9 +213,21 @@ class Emitter(Writer):
             return self._look_up(table)
         self.is_straight = False
         if isinstance(node, ir.Pick):
-            options = self.compute(node.options, "options({})")
-            return Value(self.code.assign(f"{options}[below(len({options}))]"), Kind.ANY)
+            options = self.compute(node.options)
+            self.mark(node.options.at)
+            self.code.add(f"if type({options}) is not list or not {options}: options({options})")
+            return Value(self.code.assign(f"{options}[{self._below(f'len({options})')}]"), Kind.ANY)
         low, high = self.compute(node.low), self.compute(node.high)
         self.mark(node.origin.at)
-        self.code.add(f"outcomes({low}, {high})")
-        return Value(self.code.assign(f"{low} + below({high} - {low} + 1)"), Kind.INTEGER)
+        are_whole = f"type({low}) is type({high}) is int"
+        self.code.add(f"if not ({are_whole} and {low} <= {high}): outcomes({low}, {high})")
+        return Value(
+            self.code.assign(f"{low} + {self._below(f'{high} - {low} + 1')}"), Kind.INTEGER
+        )
+
+    def _below(self, count: str) -> str:
+        """A name for a uniform draw that is no site."""
+        choice = self.code.assign(f"below({count})")
+        if self.unit.mode != "plain":
+            self.code.add(f"T.append(Uniform({choice}, {count}))")
+        return choice

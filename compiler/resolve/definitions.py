@@ -14,6 +14,9 @@ from genc.dsl import syntax
 from genc.dsl.diagnostics import one_of
 from genc.dsl.parser import Parsed
 
+_MOST_UNPAID_STEPS = 4
+"""A function this small that calls no other counts as part of its caller's step."""
+
 _NORMAL = ("size", "mean", "sd", "cov")
 
 
@@ -62,8 +65,9 @@ def _define(symbol: ir.Symbol, definition: Named, scope: Scope) -> None:
         case syntax.Def():
             parameters = ", ".join(scope.bind(p.name).code for p in definition.parameters)
             body = translate(definition.value, scope)
-            cost = 1 + body.steps
-            code = f"({grammar.mark(symbol.at)}lambda {parameters}: spend({cost}) or {body.code})"
+            calls = any(used.kind != "constant" for used in body.uses)
+            pay = f"spend({1 + body.steps}) or " if calls or body.steps > _MOST_UNPAID_STEPS else ""
+            code = f"({grammar.mark(symbol.at)}lambda {parameters}: {pay}{body.code})"
             is_broken = body.is_broken or len(scope.variables) < len(definition.parameters)
             grammar.values[symbol] = evolve(body, code=code, reads=(), is_broken=is_broken)
         case syntax.Seed(distribution=distribution):

@@ -5,29 +5,30 @@ through `repr`, so a spec cannot reach Python's attributes or built-ins.
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from functools import cache
 from typing import assert_never
 
 from attrs import define, field
 
 from genc.compiler import ir
+from genc.compiler.resolve.operators import is_literal, key_code, operation_code
 from genc.compiler.resolve.scopes import Scope, check_order, match_arguments, required_arguments
 from genc.compiler.support.builtins import BUILTINS, WORDED
-from genc.compiler.support.meter import SHORT, Meter, with_meter
-from genc.dsl import limits, syntax
+from genc.compiler.support.meter import Meter, with_meter
+from genc.dsl import syntax
 from genc.dsl.builder import dotted_name
 from genc.dsl.diagnostics import error
 from genc.dsl.source import Location
-from genc.dsl.templates import too_nested
 
 ITEM_BUILTINS = ("between", "pick")
 # These depend on where the spec is or on its task, so the namespace supplies them.
 _LINKED = {"lines": "path", "rows": "path", "values": "label"}
 BUILTIN_NAMES = (*BUILTINS, *_LINKED, "real", "true", "false", "none")
 _TAKE_KEY = ("sorted", "min", "max")
-_CHECKED = {"+": "add", "*": "multiply", "**": "power", "%": "modulo"}
-_COMPARISONS = {"<", "<=", ">", ">=", "==", "!=", "in", "not in", "is", "is not"}
+_SHORT_SLICE = re.compile(r"(?:None:(\d)|\(-([1-9])\):None):None")
+"""Such as `[:5]` and `[-2:]`."""
 
 Draw = Callable[[syntax.Name | syntax.Call], ir.Variable]
 
@@ -98,18 +99,17 @@ class _Translator:
             case syntax.Unary():
                 return self._at(expr.at, f"{expr.operator} {self.code(expr.operand)}")
             case syntax.Operation():
-                return self._operation(expr)
+                return self._at(expr.at, operation_code(expr, list(map(self.code, expr.operands))))
             case syntax.Conditional():
                 then, condition = self.code(expr.then), self.code(expr.condition)
                 return f"({then} if {condition} else {self.code(expr.otherwise)})"
             case syntax.Field():
                 return self._field(expr)
             case syntax.Index():
-                return self._at(expr.at, f"index({self._listed((expr.owner, expr.index))})")
+                owner, key = self._owner(expr.owner), self.code(expr.index)
+                return self._at(expr.at, f"{owner}[{key_code(expr.index, key)}]")
             case syntax.Slice():
-                fields = (expr.owner, expr.start, expr.stop, expr.step)
-                parts = (self.code(part) if part else "None" for part in fields)
-                return self._at(expr.at, f"sliced({', '.join(parts)})")
+                return self._at(expr.at, self._slice(expr))
             case syntax.Comprehension():
                 return self._comprehension(expr)
         assert_never(expr)
@@ -138,26 +138,10 @@ class _Translator:
         return self._container(f"{{{', '.join(fields.values())}}}", len(fields))
 
     def _template(self, template: syntax.Template) -> str:
-        if _is_scalar(template):
+        if is_literal(template):
             return repr("".join(map(str, template.parts)))
         parts = (repr(p) if isinstance(p, str) else f"({self.hole(p)},)" for p in template.parts)
         return self._at(template.at, f"template({', '.join(parts)})")
-
-    def _operation(self, operation: syntax.Operation) -> str:
-        code, *rest = map(self.code, operation.operands)
-        steps = list(zip(operation.operators, rest, strict=True))
-        if operation.operators[0] in _COMPARISONS:
-            return self._at(operation.at, _comparison(operation, [code, *rest]))
-        if operation.operators[0] in ("and", "or"):
-            return self._at(operation.at, _chained([code, *rest], operation.operators))
-        if len(steps) > 2 * limits.NESTING:
-            raise too_nested(operation.at)
-        for operator, operand in steps:
-            function = _CHECKED.get(operator)
-            if operator == "+" and operand.isdigit():
-                function = None
-            code = f"{function}({code}, {operand})" if function else f"{code} {operator} {operand}"
-        return self._at(operation.at, code)
 
     def _field(self, expr: syntax.Field) -> str:
         name = dotted_name(expr)
@@ -169,7 +153,22 @@ class _Translator:
             is_alias = any(known.startswith(f"{head}.") for known in self.scope.module.names)
             if is_alias and isinstance(expr.owner, syntax.Name) and not self.scope.peek(head):
                 return self._name(name)
-        return self._at(expr.at, f"field({self.code(expr.owner)}, {expr.name!r})")
+        return self._at(expr.at, f"{self._owner(expr.owner)}[{expr.name!r}]")
+
+    def _slice(self, expr: syntax.Slice) -> str:
+        owner = self._owner(expr.owner)
+        ends = (expr.start, expr.stop, expr.step)
+        start, stop, step = (self.code(end) if end else "None" for end in ends)
+        if short := _SHORT_SLICE.fullmatch(f"{start}:{stop}:{step}"):
+            self.elements += int(short[1] or short[2])
+            return f"{owner}[{start}:{stop}]"
+        return f"sliced({owner}, {start}, {stop}, {step})"
+
+    def _owner(self, expr: syntax.Expr) -> str:
+        """A literal is hidden from Python, which would warn of a lookup that must fail."""
+        code = self.code(expr)
+        is_plain = isinstance(expr, syntax.Name | syntax.Field | syntax.Index | syntax.Call)
+        return code if is_plain and code != "None" else f"({code} if type else None)"
 
     def _comprehension(self, expr: syntax.Comprehension) -> str:
         around, loops = self.scope, []
@@ -181,13 +180,17 @@ class _Translator:
             loops.append((target, iterable, tests, before))
         element = self.code(expr.element)
         self.scope = around
-        clauses = (
+        clauses = [
             f" for {target} in each({iterable}, {1 + self.elements - before}){tests}"
             for target, iterable, tests, before in loops
-        )
+        ]
+        [(target, iterable, tests, before), *inner] = loops
+        is_written = isinstance(expr.loops[0].iterable, syntax.ListOf)
+        if is_written and not inner and self.elements == before:
+            clauses = [f" for {target} in {iterable}{tests}"]  # The list has paid for the turns.
         code = f"[{element}{''.join(clauses)}]"
         # One loop has paid for its list, which is no longer than the one that it went through.
-        return self._at(expr.at, f"made({code})" if len(loops) > 1 else code)
+        return self._at(expr.at, f"made({code})" if inner else code)
 
     def _name(self, name: syntax.Name) -> str:
         found = self.scope.find(name)
@@ -304,40 +307,6 @@ class _Translator:
         self.scope.report_unknown(call.callee, "function", BUILTIN_NAMES)
         self._listed(tuple(argument.value for argument in call.arguments))
         return self._broken()
-
-
-def _comparison(operation: syntax.Operation, codes: list[str]) -> str:
-    """Comparing walks no further than the smaller side, so one side that is small is enough."""
-    operators, small = operation.operators, list(map(_is_small, operation.operands))
-    is_search = ["in" in operator for operator in operators]
-    if is_search == [True] and not small[1]:
-        return f"{operators[0].removesuffix('in')}contains({codes[0]}, {codes[1]})"
-    for left, operator in enumerate(operators):
-        is_free = small[left + 1] or "is" in operator or (small[left] and not is_search[left])
-        if not is_free:
-            codes[left + 1] = f"measured({codes[left + 1]})"
-    return _chained(codes, operators)
-
-
-def _chained(codes: Sequence[str], operators: Sequence[str]) -> str:
-    steps = zip(operators, codes[1:], strict=True)
-    return codes[0] + "".join(f" {operator} {code}" for operator, code in steps)
-
-
-def _is_small(expr: syntax.Expr) -> bool:
-    """Whether the value is no larger than its source, or a number."""
-    match expr:
-        case syntax.ListOf() | syntax.TupleOf():
-            return len(expr.elements) <= SHORT and all(map(_is_small, expr.elements))
-        case syntax.Operation():
-            return expr.operators[-1] in ("-", "/", "//", "%", "**")
-    return isinstance(expr, syntax.Unary) or _is_scalar(expr)
-
-
-def _is_scalar(expr: syntax.Expr) -> bool:
-    if isinstance(expr, syntax.Template):
-        return all(isinstance(part, str) for part in expr.parts)
-    return isinstance(expr, syntax.Literal)
 
 
 @cache

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from genc.compiler.support import values
-from genc.compiler.support.meter import Meter
+from genc.compiler.support.meter import Meter, exhausted
 from genc.compiler.support.spans import Wording
 from genc.compiler.support.values import each, text_of, whole, wrong_type
 from genc.dsl import limits, spacing
@@ -260,8 +260,10 @@ def _reversed(meter: Meter, xs: Any) -> list[Any]:
 
 @builtin
 def _unique(meter: Meter, xs: Any) -> list[Any]:
+    if {str}.issuperset(map(type, meter.measured(each(meter, xs)))):
+        return list(dict.fromkeys(xs))
     firsts: dict[Any, Any] = {}
-    for x in meter.measured(each(meter, xs)):
+    for x in xs:
         firsts.setdefault(_hashable(x), x)
     return list(firsts.values())
 
@@ -313,6 +315,9 @@ def _flatten(meter: Meter, xs: Any) -> list[Any]:
 
 @builtin
 def _put(meter: Meter, record: Any, key: Any, value: Any) -> Any:
-    changed = each(meter, record if isinstance(record, list) else values.record(record)).copy()
+    if type(record) is not dict and not isinstance(record, list):
+        values.record(record)
+    meter.left -= len(record)
+    changed = record.copy() if meter.left >= 0 else exhausted()
     changed[meter.measured(key) if type(key) is tuple else key] = value
     return changed

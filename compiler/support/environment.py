@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, NoneType
 from typing import Any
 
 from genc.compiler import ir
@@ -23,7 +23,7 @@ from genc.dsl.source import Location
 
 Real = Callable[[], Sequence[Example]]
 
-_FROM_VALUES = """add contains each field formatted index label modulo multiply options outcomes
+_FROM_VALUES = """add contains each formatted label modulo multiply options outcomes
     power sliced template times weight""".split()
 _SUPPORT: dict[str, Callable[..., Any]] = {
     **{name: getattr(values, name) for name in _FROM_VALUES},
@@ -90,11 +90,7 @@ class Environment:
 
     def failure(self, exception: Exception, at: Location) -> GencError:
         """An exception from emitted code, told in the spec's terms."""
-        return GencError(explain_failure(exception, at, self.grammar, self._place))
-
-    def _place(self, filename: str, line: int) -> Location | None:
-        listing = self._listings.get(filename)
-        return listing.place(line) if listing else None
+        return GencError(explain_failure(exception, at, self.grammar, self._listings))
 
     def _compile(self, expression: ir.Expression) -> CodeType:
         name, places = str(len(self._listings)), self.grammar.places
@@ -129,8 +125,9 @@ class Environment:
 def _support(meter: Meter) -> dict[str, Any]:
     return {
         "__builtins__": {},
-        "exhausted": exhausted,
+        **{function.__name__: function for function in (exhausted, int, len, list, str, type)},
         "meter": meter,
+        "scalars": frozenset({str, int, float, bool, NoneType}),
         **{name: getattr(meter, name) for name in ("made", "measured", "reserve_text", "spend")},
         **{name: with_meter(function, meter) for name, function in _SUPPORT.items()},
     }

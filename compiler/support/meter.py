@@ -42,7 +42,9 @@ class Meter:
     def reserve_list(self, length: int) -> None:
         if length > limits.ELEMENTS:
             raise too_large("list", limits.ELEMENTS, "elements")
-        self.spend(length)
+        self.left -= length
+        if self.left < 0:
+            exhausted()
 
     def made(self, value: T) -> T:
         """Pay for a new string or list, but not for what its elements hold."""

@@ -3,17 +3,20 @@
 import linecache
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from types import FrameType
 
 from attrs import evolve
 
 from genc.compiler.grammar import Grammar
+from genc.compiler.support.listing import Listing
+from genc.compiler.support.lookups import failed_lookup
 from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import Diagnostic, GencError, Note
 from genc.dsl.source import Location, Source
 
-Place = Callable[[str, int], Location | None]
+Listings = Mapping[str, Listing]
+"""By the file name of their code."""
 
 _VARIABLE = re.compile(r"v\d+_(\d+)")
 _PYTHON_TYPES = {
@@ -30,13 +33,16 @@ _FRAMES_AT_EACH_END = 5
 
 
 def explain_failure(
-    exception: Exception, at: Location, grammar: Grammar, place: Place
+    exception: Exception, at: Location, grammar: Grammar, listings: Listings
 ) -> Diagnostic:
     """The cause at the innermost place, with a note for each frame, innermost first."""
     frames = [*traceback.walk_tb(exception.__traceback__)][::-1]
     helpers = {str(grammar.modules.loader.identity(p)) for p in grammar.modules.helpers.values()}
-    notes = list(_notes(frames, helpers, grammar, place))
+    notes = list(_notes(frames, helpers, grammar, listings))
     in_helper = any(frame.f_code.co_filename in helpers for frame, _ in frames)
+    listing = listings.get(frames[0][0].f_code.co_filename)
+    if listing and isinstance(exception, LookupError | TypeError):
+        exception = failed_lookup(listing.source, *frames[0]) or exception
     cause = _cause(exception, in_helper)
     innermost = notes[0].at if notes else at
     return evolve(cause, at=cause.at or innermost, notes=(*cause.notes, *notes))
@@ -76,7 +82,7 @@ def _cause(exception: Exception, in_helper: bool) -> Diagnostic:
 
 
 def _notes(
-    frames: list[tuple[FrameType, int]], helpers: set[str], grammar: Grammar, place: Place
+    frames: list[tuple[FrameType, int]], helpers: set[str], grammar: Grammar, listings: Listings
 ) -> Iterator[Note]:
     ours = [
         (frame, line)
@@ -93,7 +99,7 @@ def _notes(
         elif frame.f_code.co_filename in helpers:
             bound = {name: value for name, value in frame.f_locals.items() if name[0] != "_"}
             yield _note(frame.f_code.co_name, bound, python_place(frame, line))
-        elif at := place(frame.f_code.co_filename, line):
+        elif (listing := listings.get(frame.f_code.co_filename)) and (at := listing.place(line)):
             yield _note(_definition_name(at, grammar), _bound(frame, grammar), at)
 
 

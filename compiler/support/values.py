@@ -12,14 +12,16 @@ from attrs import evolve
 from genc.compiler.support.meter import SHORT, Meter, exhausted, too_large
 from genc.compiler.support.spans import Wording, fill
 from genc.dsl import limits
-from genc.dsl.diagnostics import GencError, did_you_mean, error
+from genc.dsl.diagnostics import GencError, error
 from genc.dsl.printing import literal
 from genc.dsl.source import Location
 from genc.dsl.spacing import join
 
+_WORD = 64
 _BITS = int(limits.DIGITS * math.log2(10))
 # Tuples, as `list | tuple` would be built anew at each call.
 LISTS = (list, tuple)
+_NUMBERS = (float, int)
 _ORDERED = (list, tuple, str)
 _SIZED = (list, tuple, dict, str)
 _KINDS: dict[type, str] = {str: "a string", list: "a list", tuple: "a tuple", dict: "a record"}
@@ -27,7 +29,7 @@ _KINDS: dict[type, str] = {str: "a string", list: "a list", tuple: "a tuple", di
 
 def each(meter: Meter, value: Any, steps: int = 1) -> Any:
     """A value that is about to be gone through, at `steps` an element."""
-    if not isinstance(value, _SIZED):
+    if type(value) is not list and not isinstance(value, _SIZED):
         raise wrong_type("a list", value)
     meter.left -= len(value) * steps
     return value if meter.left >= 0 else exhausted()
@@ -51,12 +53,14 @@ def show(value: object) -> str:
 
 
 def text_of(meter: Meter, value: object) -> str:
-    if isinstance(value, str):
-        return value
     if type(value) is int:
         return str(value)
     if isinstance(value, dict):
-        return text_of(meter, next(iter(value.values()), None))
+        for first in value.values():
+            return first if type(first) is str else text_of(meter, first)
+        return ""
+    if isinstance(value, str):
+        return value
     if isinstance(value, LISTS):
         texts = [x if type(x) is str else text_of(meter, x) for x in each(meter, value)]
         if (length := sum(map(len, texts))) > limits.CHARACTERS:
@@ -89,23 +93,28 @@ def template(meter: Meter, *parts: str | tuple[object]) -> str:
 
 def add(meter: Meter, left: Any, right: Any) -> Any:
     total = left + right
+    if type(total) is list and (length := len(total)) <= SHORT and meter.left >= length:
+        meter.left -= length
+        return total
     return total if type(total) is int else meter.made(total)
 
 
 def multiply(meter: Meter, left: Any, right: Any) -> Any:
     if isinstance(left, int) and isinstance(right, int):
-        _reserve_bits(meter, left.bit_length() + right.bit_length() - 1)
+        if (bits := left.bit_length() + right.bit_length() - 1) > _WORD:
+            _reserve_bits(meter, bits)
         return left * right
     count, repeated = (left, right) if isinstance(left, int) else (right, left)
-    if isinstance(count, int) and isinstance(repeated, _ORDERED):
+    if isinstance(count, int) and count > 0 and isinstance(repeated, _ORDERED):
         reserve = meter.reserve_text if isinstance(repeated, str) else meter.reserve_list
-        reserve(len(repeated) * max(count, 0))
+        reserve(len(repeated) * count)
     return left * right
 
 
 def power(meter: Meter, base: Any, exponent: Any) -> Any:
-    if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1:
-        _reserve_bits(meter, int(math.log2(abs(base)) * max(0, min(exponent, 2 * _BITS))))
+    is_whole = isinstance(base, int) and isinstance(exponent, int)
+    if is_whole and base.bit_length() * exponent > _WORD and abs(base) > 1:
+        _reserve_bits(meter, int(math.log2(abs(base)) * min(exponent, 2 * _BITS)))
     result = base**exponent
     if isinstance(result, complex):
         raise error("bad-value", "a negative number has no fractional power")
@@ -121,37 +130,7 @@ def modulo(left: Any, right: Any) -> Any:
 def _reserve_bits(meter: Meter, bits: int) -> None:
     if bits > _BITS:
         raise too_large("number", limits.DIGITS, "digits")
-    if bits > 64:
-        meter.spend(bits // 64)
-
-
-def field(owner: Any, name: str) -> Any:
-    try:
-        return owner[name]
-    except KeyError:
-        raise _no_field(owner, name) from None
-    except TypeError:
-        raise wrong_type(f"a record with a field `{name}`", owner) from None
-
-
-def index(meter: Meter, owner: Any, key: Any) -> Any:
-    try:
-        return owner[meter.measured(key) if type(key) is tuple else key]
-    except KeyError:
-        raise _no_field(owner, key) from None
-    except IndexError:
-        message = f"index {key} is outside {describe(owner)}, of length {len(owner)}"
-        raise error("bad-index", message, fix="indexes start at 0") from None
-    except TypeError:
-        if isinstance(owner, _SIZED):
-            raise
-        raise wrong_type("a list, a string or a record", owner) from None
-
-
-def _no_field(record: dict[Any, Any], key: Any) -> GencError:
-    names = [name if isinstance(name, str) else brief(name) for name in record]
-    fix = did_you_mean(str(key), names) or f"its fields are {brief(names)}"
-    return error("missing-field", f"this record has no field `{key}`", fix=fix)
+    meter.spend(bits // _WORD)
 
 
 def sliced(meter: Meter, owner: Any, start: Any, stop: Any, step: Any) -> Any:
@@ -199,7 +178,7 @@ def options(value: object) -> Sequence[Any]:
 
 
 def weight(value: object) -> float:
-    if not isinstance(value, (int, float)) or not 0 <= value < 1e300:
+    if not isinstance(value, _NUMBERS) or not 0 <= value < 1e300:
         message = f"a weight is a finite number that is 0 or more, but this is {describe(value)}"
         raise error("bad-weight", message, fix="use a positive number")
     return float(value)

@@ -49,9 +49,8 @@ class Pseudorandom:
         return chain(islice(searched, len(odds) // 8), later)
 
     def below(self, count: int) -> int:
-        return (
-            floor(next(self._uniform) * count) if count < 1 << 32 else self._random.randrange(count)
-        )
+        random = self._random
+        return floor(random.random() * count) if count < 1 << 32 else random.randrange(count)
 
     def normal(self) -> float:
         return self._random.gauss(0, 1)

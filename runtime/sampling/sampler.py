@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from itertools import compress
 from math import exp
 from operator import mul
@@ -12,7 +11,7 @@ from typing import Any
 
 from genc.compiler.codegen.module import emit
 from genc.compiler.codegen.writer import Mode, stream_name
-from genc.compiler.example import Seeds, Step, Traced, Uniform
+from genc.compiler.example import Seeds, Step, Traced, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site, Weights
 from genc.dsl.diagnostics import GencError, error
@@ -102,21 +101,24 @@ class Sampler:
     def _bind(self, chance: Chance) -> None:
         self._chance = chance
         names = self._environment.names
-        names["below"] = chance.below if self._mode == "plain" else self._traced_below
+        names["below"] = chance.below
         for site in self.program.sites:
-            stream = partial(self._stream, site)
-            names[stream_name(site)] = _ByFactors(stream) if site.weighed else stream(None)
+            names[stream_name(site)] = (
+                _ByFactors(site, self._weighed_stream) if site.weighed else self._stream(site, None)
+            )
+
+    def _weighed_stream(self, site: Site, factors: Sequence[float]) -> Iterator[int | Weighed]:
+        choices = self._stream(site, factors)
+        if self._mode == "plain":
+            return choices
+        steps = [Weighed(site.offset + choice, factors) for choice in range(site.size)]
+        return map(steps.__getitem__, choices)
 
     def _stream(self, site: Site, factors: Sequence[float] | None) -> Iterator[int]:
         def under_current_seeds() -> Iterator[int]:
             return self._chance.choices(site, odds_at(site, self._weights, factors, self._seeds))
 
         return map(next, iter(under_current_seeds, None)) if site.by else under_current_seeds()
-
-    def _traced_below(self, count: int) -> int:
-        choice = self._chance.below(count)
-        self._trace.append(Uniform(choice, count))
-        return choice
 
     def _draw_seeds(self) -> None:
         self._seeds = []
@@ -147,16 +149,21 @@ def odds_at(
     return odds
 
 
-class _ByFactors(dict[Sequence[float], Iterator[int]]):
-    """A weighed site's stream for each set of factors. Guards give the same few again and again."""
+class _ByFactors(dict[int | Sequence[float], Iterator[Any]]):
+    """A weighed site's stream for each set of factors. Guards give the same few again and again.
 
-    def __init__(self, stream: Callable[[Sequence[float]], Iterator[int]]) -> None:
-        self._stream = stream
+    An integer stands for factors of 0 and 1, a bit for each.
+    """
 
-    def __missing__(self, factors: Sequence[float]) -> Iterator[int]:
-        if len(self) * len(factors) > _MOST_REMEMBERED:
+    def __init__(self, site: Site, stream: Callable[[Site, Sequence[float]], Iterator[Any]]):
+        self._site, self._stream = site, stream
+
+    def __missing__(self, key: int | Sequence[float]) -> Iterator[Any]:
+        size = self._site.size
+        if len(self) * size > _MOST_REMEMBERED:
             self.clear()
-        stream = self[factors] = self._stream(factors)
+        factors = tuple(float(key >> i & 1) for i in range(size)) if isinstance(key, int) else key
+        stream = self[key] = self._stream(self._site, factors)
         return stream
 
 

@@ -70,9 +70,9 @@ def f(n, x="a" * 999999) = x if n == 0 else f(n - 1, (x, x))
 const a = f(60)
 const b = f(60)
 """
-WALKS = """a == b; [a] < [b]; 1 < 2 != a == b; a in [b]; a not in [1, b]; a in [b] == true; {x: 1}[a]
-    put({}, a, 1); sorted([a, b]); max(a, b); min([60, 60], key=f); unique([a]); distinct(a, b)
-    json(a); str(a); lines(a); values(a)"""
+WALKS = """a == b; [a] < [b]; 1 < 2 != a == b; a in [b]; a not in [1, b]; a in [b] == true
+    {x: 1}[a]; put({}, a, 1); sorted([a, b]); max(a, b); min([60, 60], key=f); unique([a])
+    distinct(a, b); json(a); str(a); lines(a); values(a)"""
 for walk in re.split(r"; |\n +", WALKS):
     TOO_MUCH[walk.replace(":", "")] = f"{SHARED}start = -> [{walk}][:0]"
 TOO_MUCH["shared entry"] = SHARED + 'const c = 1\nsweep { c = [a] }\nstart = "{c}"'
@@ -106,6 +106,23 @@ def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory_and_time():
 def test_a_message_shows_only_the_start_of_an_endless_value():
     with pytest.raises(genc.GencError, match=r"a tuple, \({40}"):
         genc.loads(SHARED + "start = let c = a -> c.name").sample(1)
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("[p.nme for p in [{name: 1}] if p]", "no field `nme`\n.*did you mean `name`"),
+        ("[[q[2] for q in p] for p in [[[1]]]]", "index 2 is outside a list, \\[1\\]"),
+        ("{a: {b: 1}}.a.b.c", "expected a record with a field `c`, found `1`"),
+        ("none[0]", "expected a list, a string or a record, found `none`"),
+        ("{a: 1}[:2]", "expected a list or a string, found a record"),
+        ("sorted([{a: 1}], key=first)", "no field `0`"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_failed_lookup_names_its_cause(expression, message):
+    with pytest.raises(genc.GencError, match=message):
+        genc.loads(f"def first(x) = x[0]\nstart = -> {expression}").sample(1)
 
 
 def test_samplers_do_not_share_their_steps():

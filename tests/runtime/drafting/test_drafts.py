@@ -79,7 +79,10 @@ def test_a_draft_makes_its_own_examples_and_fits_its_task(kind, data):
 
 
 def test_templates_are_merged_and_slots_become_lexicons():
-    texts = ["book a flight to [Oslo|city] [today|day]", "find a flight to [Lima|city] [monday|day]"]
+    texts = [
+        "book a flight to [Oslo|city] [today|day]",
+        "find a flight to [Lima|city] [monday|day]",
+    ]
     examples = [marked(text, "Fly") for text in texts]
     source = draft("tag", examples, {"train": "train.jsonl"})
     assert '("book" | "find") "a flight to" city day' in source
