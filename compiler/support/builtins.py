@@ -15,6 +15,7 @@ from genc.compiler.support.meter import Meter, exhausted
 from genc.compiler.support.spans import Wording
 from genc.compiler.support.values import each, text_of, whole, wrong_type
 from genc.dsl import limits, spacing
+from genc.dsl.letters import is_word, letters
 
 F = TypeVar("F", bound=Callable[..., Any])
 Key = Callable[[Any], Any] | None
@@ -32,7 +33,6 @@ WORDED = frozenset({"text", "pieces"})
 
 # A Han or kana character keeps its voicing mark or variation selector.
 _WORD = re.compile(rf"(?:{spacing.WORD.pattern})[\u3099\u309a\ufe00-\ufe0f\U000e0100-\U000e01ef]*")
-_LETTERS = r"\p{L}(?:[\p{L}\p{M}\u200c\u200d]|['’-](?=\p{L}))*+"
 
 
 def builtin(function: F) -> F:
@@ -151,21 +151,12 @@ def _stretches(
 
 @builtin
 def _letters(meter: Meter, s: Any) -> list[str]:
-    text = meter.made(text_of(meter, s))
-    return meter.made(list(text) if text.isascii() else _unicode_pattern(r"\X").findall(text))
+    return meter.made(letters(meter.made(text_of(meter, s))))
 
 
 @builtin
 def _is_word(meter: Meter, s: Any) -> bool:
-    text = meter.made(text_of(meter, s))
-    return text.isalpha() or _unicode_pattern(_LETTERS).fullmatch(text) is not None
-
-
-@lru_cache
-def _unicode_pattern(pattern: str) -> Any:
-    import regex  # Most grammars start without it.
-
-    return regex.compile(pattern)
+    return is_word(meter.made(text_of(meter, s)))
 
 
 @builtin

@@ -30,7 +30,7 @@ _CLOCK = re.compile(
 _RELATIVE_DAY = r"today|tomorrow|tonight|yesterday|(this|next) (week(end)?|month|evening)"
 _DAYS_AWAY = r"in \w+ (day|week)s?|(day|week)s? from"
 _DELAY = re.compile(r"\bin .*\b(second|minute|hour|month|year)s?$|\b(ago|from now)$")
-NTH = re.compile(r"\b\d\d?(st|nd|rd|th)\b")
+_NTH = re.compile(r"\b\d\d?(st|nd|rd|th)\b")
 _NUMERIC_DATE = r"\d{4}[/-]\d\d?[/-]\d\d?|\d\d?[/-]\d\d?[/-]\d{2,4}"
 
 
@@ -60,7 +60,7 @@ def calendar_names(name: str) -> str:
 
 def name_words(label: str) -> str:
     """A label such as `toLoc.city_name` as lower-case words."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))).lower()
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_./:,()-]", " ", label).split()).lower()
 
 
 def kinds_of(label: str, values: Sequence[str]) -> dict[str, list[str]]:
@@ -77,7 +77,7 @@ def kinds_of(label: str, values: Sequence[str]) -> dict[str, list[str]]:
 def _times_in(value: str, name: str) -> list[str]:
     calendar = f"{calendar_names('months')}|{calendar_names('weekdays')}"
     is_day = re.search(rf"\b({calendar}|{_RELATIVE_DAY}|{_DAYS_AWAY}|{_NUMERIC_DATE})\b", value)
-    is_day = is_day or (re.search(r"\b(date|day)\b", name) and NTH.search(value))
+    is_day = is_day or (re.search(r"\b(date|day)\b", name) and _NTH.search(value))
     found = {"any_day": is_day, "clock": _CLOCK.search(value)}
     return [kind for kind, at in found.items() if at] or ["delay"] * bool(_DELAY.search(value))
 

@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from genc.dsl.printing import literal
+from genc.dsl.letters import is_word
+from genc.dsl.printing import literal, quote
+from genc.runtime.drafting.english import name_words
 from genc.runtime.drafting.examples import Group, without_spans
 from genc.runtime.drafting.sheet import Section, Sheet, weighted
 from genc.runtime.tasks.labels import labels_in
+from genc.runtime.tasks.task import label_text
 
 _WORD = re.compile(r"[^\s.,;:!?]+")
 _MOSTLY = 0.75
@@ -39,10 +42,31 @@ def write_sentences(
     sheet.rows(Section.TEMPLATES if is_inline else Section.START, "sentence", weighted(rows))
 
 
-def joined(first: str, second: str, is_english: bool) -> str:
-    """An alternative that says two things, and has the labels of both."""
+def write_names(sheet: Sheet, groups: Sequence[Group]) -> bool:
+    """The rule `named`, which says a label's own name. False if few of the names are words."""
+    are_lists = isinstance(groups[0].target, list)
+    labels = {label_text(x): x for g in groups for x in (g.target if are_lists else [g.target])}
+    names = {name_words(name): label for name, label in sorted(labels.items())}
+    in_words = {name: label for name, label in names.items() if _is_in_words(name, label)}
+    if len(names) < len(labels) or 2 * len(in_words) <= len(names):
+        return False
+    rows = [f"{quote(n)} -> {literal([x] if are_lists else x)}" for n, x in in_words.items()]
+    sheet.rows(Section.NAMES, "named", rows)
+    return True
+
+
+def _is_in_words(name: str, label: object) -> bool:
+    return isinstance(label, str) and len(name) > 1 and all(map(is_word, name.split()))
+
+
+def ways_to_join(sheet: Sheet, groups: Sequence[Group], is_english: bool) -> list[str]:
+    """Alternatives for texts with several labels: two things said have the labels of both."""
     both = "english.joined(a, b)" if is_english else "a b"
-    return f"let a ~ {first}, b ~ {second}  {both} -> unique(a + b)"
+    sheet.rule(Section.START, "both(a, b)", [f"{both} -> unique(a + b)"])
+    ways = ["[3] sentence", "[1] both(sentence, sentence)"]
+    if write_names(sheet, groups):
+        ways += ["[1] both(sentence, named)", "[1] both(named, sentence)", "[0.5] named"]
+    return ways
 
 
 def telling_words(groups: Sequence[Group]) -> list[str]:

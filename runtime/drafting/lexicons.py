@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import define, field
 
-from genc.compiler.support.builtins import BUILTINS
+from genc.dsl.letters import is_word, letters
 from genc.dsl.printing import quote
 from genc.dsl.spacing import WORD
 from genc.runtime.drafting import english
@@ -64,7 +64,7 @@ class Lexicons:
         if is_number(value) and not all(map(is_number, self.values[label])):
             form = "number"
         elif "any_day" in self._kinds[label] and before.lower().split()[-1:] == ["the"]:
-            form = "nth" if english.NTH.match(value) else ""
+            form = "nth" if value[0].isdigit() else ""
         self._holes.setdefault((label, form), []).append(value)
         return self._name(label, form)
 
@@ -73,7 +73,7 @@ class Lexicons:
         for (label, form), values in sorted(self._holes.items()):
             options = self._like(values) if form else self._lexicon(label)
             if form == "nth":
-                options[_cased("day_and_month", values)] += len(values)
+                options[_cased("day_and_month", self.values[label])] += len(values)
             alternatives = weighted(
                 {source: round(n, 1) for source, n in options.items() if n > 0.05}
             )
@@ -126,7 +126,7 @@ class Lexicons:
 
     def _made_up(self, values: Sequence[str]) -> dict[str, float]:
         words = [WORD.findall(value) for value in values]
-        self._open_words.update(filter(BUILTINS["is_word"], (w for value in words for w in value)))
+        self._open_words.update(filter(is_word, (w for value in words for w in value)))
         if not self._open_words:
             return {}
         sizes = sorted(map(len, words))
@@ -140,7 +140,7 @@ class Lexicons:
 
     def _write_made_up(self) -> None:
         words = [word for word, _ in self._open_words.most_common(_MOST_WORDS)]
-        long = [ls for ls in map(BUILTINS["letters"], words) if len(ls) >= _SHORTEST_SPLICED]
+        long = [ls for ls in map(letters, words) if len(ls) >= _SHORTEST_SPLICED]
         others = []
         if self.is_english:
             others = ["[1.5] english.pseudoword", "english.noun", "[0.5] english.adjective"]

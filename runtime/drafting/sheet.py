@@ -9,7 +9,7 @@ from attrs import define, field
 from genc.dsl.importers.draft import Names
 
 _OWN = """written varied made_up seen_word word_start word_end other_words sentence aside no_slots
-    telling_words named topic reword verbatim unique a b word
+    telling_words named both reword substitute unique a b word
     augmented noise fillers typos quoted english real values between words n e x"""
 """The names that a draft defines or calls, whatever its data."""
 
@@ -17,6 +17,7 @@ _OWN = """written varied made_up seen_word word_start word_end other_words sente
 class Section(Enum):
     START = "The mixture to train on. Tuning moves these weights, and all others."
     TEMPLATES = "The examples, merged where they share words. Add other ways to say the same."
+    NAMES = "Each label's name, as one more way to say it."
     PHRASES = "Slots with the words that lead up to them, which may follow in any order."
     SLOTS = "The values of each slot. Adding real ones is the quickest way to a better model."
     COPIES = "What the target copies from the text."

@@ -8,11 +8,11 @@ from itertools import pairwise
 from attrs import frozen
 
 from genc.compiler.example import Example
-from genc.compiler.support.builtins import BUILTINS
+from genc.dsl.letters import is_word
 from genc.dsl.printing import literal
 from genc.runtime.drafting import english
 from genc.runtime.drafting.examples import Group, by_target, flat_spans, slot_values
-from genc.runtime.drafting.labels import Templates, joined, telling_words, write_sentences
+from genc.runtime.drafting.labels import Templates, telling_words, ways_to_join, write_sentences
 from genc.runtime.drafting.lexicons import Lexicons
 from genc.runtime.drafting.merging import Template, merge
 from genc.runtime.drafting.remixing import remix
@@ -40,7 +40,9 @@ def draft_tag(sheet: Sheet, examples: Sequence[Example]) -> None:
     if words := telling_words(groups):
         sheet.add(Section.MADE_UP, f"const telling_words = {literal(words)}")
         keep = ", keep=telling_words"
-    noisy = [f"[3] fillers(written, other_words{keep})", f"[1] noise(written{keep})"]
+    # Any word may carry one of several labels.
+    share = 1 if isinstance(groups[0].target, list) else 3
+    noisy = [f"[{share}] fillers(written, other_words{keep})", f"[1] noise(written{keep})"]
     sheet.rows(Section.START, "start", [*mixture, *noisy, "[1] augmented"])
     sheet.rows(Section.START, "written", tagger.ways_to_write())
     write_sentences(sheet, groups, tagger.templates)
@@ -62,7 +64,7 @@ class _Drafter:
         """What is added to a sentence must leave its target true."""
         is_english = self.lexicons.is_english
         if isinstance(self.groups[0].target, list):
-            return ["[2] sentence", f"[1] {joined('sentence', 'sentence', is_english)}"]
+            return ways_to_join(self.sheet, self.groups, is_english)
         ways = ["[20] sentence"]
         if is_english:
             ways += ["[2] english.opening x:sentence -> x", "[1] x:sentence english.closing -> x"]
@@ -108,7 +110,7 @@ class _Drafter:
             tokens = tokenise(
                 example.text, [Hole(s.start, s.end, "slot", s.label) for s in flat_spans(example)]
             )
-            words.update(t.text for t in tokens if t.is_word and BUILTINS["is_word"](t.text))
+            words.update(t.text for t in tokens if t.is_word and is_word(t.text))
             leading.update(token.text for token, following in pairwise(tokens) if following.slots)
         free = [w for w, _ in words.most_common() if w not in leading and w.lower() not in values]
         return literal(free[:_MOST_FILLERS] or [""])

@@ -154,3 +154,10 @@ def test_the_words_that_lead_a_span_stay():
     made = varied('fillers(swap(dropout(e, 0.5)), ["um"])', "we all go to the ", "port", "")
     assert all(e.text.endswith("to the port") for e in made)
     assert len({e.text for e in made}) > 10
+
+
+def test_synonyms_replace_whole_words_outside_spans():
+    made = varied('reword(e, {buy: ["pay for"]}, 1)', "Buy a ", "buy", " or buy a buyer", count=1)
+    assert [(e.text, slots(e)) for e in made] == [
+        ("Pay for a buy or pay for a buyer", [("x", "buy")])
+    ]
