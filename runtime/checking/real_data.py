@@ -13,12 +13,12 @@ from genc.compiler.plans.task import TaskPlan
 from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import Diagnostic, Note, did_you_mean
 from genc.dsl.source import Location
-from genc.runtime.checking.agreement import Agreement
 from genc.runtime.checking.trial import answer, warning
 from genc.runtime.checking.wrong_targets import wrong_targets
 from genc.runtime.data.layouts import flattened
 from genc.runtime.data.splits import load_splits, task_of
 from genc.runtime.data.tables import data_files, read_table
+from genc.runtime.inference.agreement import Agreement
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.tasks import Task
 

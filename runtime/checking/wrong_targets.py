@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
-from math import exp
 from time import process_time
 from typing import TypeVar
 
@@ -13,20 +12,16 @@ from genc.compiler.program import Program
 from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import Diagnostic, GencError, Note
 from genc.dsl.source import Location
-from genc.runtime.checking.agreement import Agreement
-from genc.runtime.checking.replaying import replay
 from genc.runtime.checking.trial import answer, warning
-from genc.runtime.inference.derivations import best_derivations
+from genc.runtime.inference.agreement import Agreement
 from genc.runtime.inference.parser import Parser
+from genc.runtime.inference.replaying import Readings, if_mostly_wrong, readings_of
 from genc.runtime.sampling.derivation import Decision, derivation
 from genc.runtime.sampling.sampler import Sampler
 
 T = TypeVar("T")
-Readings = list[tuple[float, Traced]]
-"""Ways in which the grammar makes one text, each with its weight among them."""
 
 _LONGEST_PARSED = 200
-_DERIVATIONS = 8
 _MOST_SHOWN = 5
 
 
@@ -49,9 +44,8 @@ def wrong_targets(
     by_place = defaultdict(list)
     for question, ways in readings.items():
         golds = copies[question]
-        wrong = [(p, made) for p, made in ways if not any(agreement.holds(made, g) for g in golds)]
-        if 2 * sum(p for p, _ in wrong) > sum(p for p, _ in ways):
-            known = (made for _, made in wrong if unknown.isdisjoint(agreement.task.labels(made)))
+        if wrong := if_mostly_wrong(agreement, ways, golds):
+            known = (made for made in wrong if unknown.isdisjoint(agreement.task.labels(made)))
             blamed = {_blame(sampler.program, agreement, made, golds[0]): made for made in known}
             for at, made in blamed.items():
                 by_place[at].append((made, golds[0]))
@@ -97,9 +91,7 @@ def _readings(
 def _parsed(parser: Parser, sampler: Sampler, text: str) -> Readings:
     with suppress(GencError):  # The text takes too many steps.
         if root := parser.parse(text).root:
-            best = best_derivations(parser.program, root, _DERIVATIONS)
-            top = best[0].log_probability
-            return [(exp(d.log_probability - top), replay(sampler, d)) for d in best]
+            return readings_of(sampler, root)
     return []
 
 

@@ -1,1 +1,4 @@
-"""Exact inference on the context-free part of a grammar. Only `autograd` imports torch."""
+"""Inference on the part of a grammar that is context-free once its seeds are drawn.
+
+Only `autograd` imports torch.
+"""

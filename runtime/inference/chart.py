@@ -8,11 +8,11 @@ from attrs import define, field
 from genc.compiler.support.values import brief
 from genc.dsl.diagnostics import error
 from genc.dsl.spacing import gap
+from genc.runtime.inference.draws import Draws
 from genc.runtime.inference.initials import ANYTHING, EMPTY, Initials
 from genc.runtime.inference.parts import (
     BEGUN,
     DONE,
-    Draws,
     Either,
     Move,
     Must,
@@ -70,7 +70,7 @@ class Chart:
         self._initials = initials
         self._nodes: dict[tuple[Part, Hashable, int, int], Node] = {}
         self._agenda: list[Node] = []
-        self._steps = 0
+        self.steps = 0
         self.prefixes = self._attempt(root, 0).done
         while self._agenda:
             node = self._agenda.pop()
@@ -129,8 +129,8 @@ class Chart:
         return must is not Must.BE_EMPTY and self.text[start : start + 1] in initials
 
     def _advance(self, node: Node, move: Move, start: int, end: int, inner: Node | None) -> None:
-        self._steps += 1
-        if self._steps > MOST_STEPS:
+        self.steps += 1
+        if self.steps > MOST_STEPS:
             message = f"parsing {brief(self.text)} takes more than {MOST_STEPS:,} steps"
             raise error("too-much-work", message, fix="use a shorter text, or fewer empty items")
         if self._fits(node, move, start, end):

@@ -1,14 +1,11 @@
-"""The texts of a corpus file."""
+"""The real texts that a grammar may be fitted to and measured on. Dev and test are never there."""
 
-from pathlib import Path
+from genc.compiler.example import Example
+from genc.compiler.pipeline import Compiled
+from genc.runtime.data.inputs import read_unlabelled
+from genc.runtime.data.splits import load_train, task_of
 
-from genc.compiler.plans.task import TaskPlan
-from genc.runtime.data.inputs import read_texts
-from genc.runtime.files import read_source
 
-
-def read_corpus(path: Path, task: TaskPlan | None) -> list[str]:
-    """A `.txt` file has a text on each line. Any other is a data file, whose labels are ignored."""
-    if path.suffix.lower() not in (".txt", ""):
-        return read_texts(path, task)
-    return [text for line in read_source(path).text.split("\n") if (text := line.strip())]
+def real_data(compiled: Compiled) -> tuple[list[Example], list[str]]:
+    """The first repeat's training examples, and the task's unlabelled texts."""
+    return load_train(compiled), read_unlabelled(task_of(compiled))

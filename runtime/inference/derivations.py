@@ -1,19 +1,22 @@
 """The most probable derivations in a forest."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count as count_up
 from itertools import product
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from genc.compiler.example import Step, Weighed
 from genc.compiler.program import Program
 from genc.dsl.graphs import reachable
-from genc.runtime.inference.chances import Chances
 from genc.runtime.inference.chart import Edge, Node, below
-from genc.runtime.inference.parts import DONE, Draw, Draws, Named
+from genc.runtime.inference.draws import Computed, Draw, Draws, Within
+from genc.runtime.inference.likelihood import Posterior
+from genc.runtime.inference.parameters import log, normalised
+from genc.runtime.inference.parts import DONE, Named
 
 
 @frozen
@@ -32,6 +35,8 @@ class Derivation:
     earlier: "Derivation | None" = field(repr=False)
     draws: Draws
     inner: "Derivation | None" = field(repr=False)
+    seeds: Sequence[float] = ()
+    """Typical values of the seeds, given a whole derivation."""
 
     def outline(self) -> Iterator[tuple[int, Phrase | Draw]]:
         """Phrases and draws from left to right, each with the number of phrases around it."""
@@ -46,13 +51,42 @@ class Derivation:
             elif step is not None:
                 yield depth, step
 
+    def step(self, draw: Draw) -> Step | None:
+        """One of its draws, as a trace with its seeds would have it."""
+        if isinstance(draw, Computed):
+            return Weighed(draw.option, draw.factors.at(self.seeds))
+        return None if isinstance(draw, Within) else draw
+
 
 def best_derivations(program: Program, root: Node, count: int) -> list[Derivation]:
+    """Seeds tie draws together, so the search is by each draw's mean probability for this text.
+
+    What it finds is then ranked by its own probability, with the seeds integrated out.
+    """
+    posterior = Posterior.of(program, root)
+    shares = log(posterior.shares)
+    means = {d: normalised(logs + shares, 0)[1].item() for d, logs in posterior.draws.items()}
+    if not program.seeds:
+        return _search(root, means, count)
+    found = (_integrated(each, posterior) for each in _search(root, means, 4 * count))
+    possible = (each for each in found if each.log_probability > -np.inf)
+    return sorted(possible, key=lambda each: -each.log_probability)[:count]
+
+
+def _integrated(found: Derivation, posterior: Posterior) -> Derivation:
+    draws = (step for _, step in found.outline() if not isinstance(step, Phrase))
+    joint = sum((posterior.draws[draw] for draw in draws), posterior.log_weights)
+    shares, total = normalised(joint, 0)
+    distances = np.linalg.norm(posterior.seeds - shares @ posterior.seeds, axis=1)
+    # The mean itself may be a value under which a guard rules the derivation out.
+    seeds = posterior.seeds[np.where(shares > 0, distances, np.inf).argmin()]
+    return evolve(found, log_probability=total.item(), seeds=seeds.tolist())
+
+
+def _search(root: Node, logs: Mapping[Draw, float], count: int) -> list[Derivation]:
     """Knuth's extension of Dijkstra's search: derivations leave the queue best first."""
     edges = [(node, edge) for node in reachable([root], below) for edge in node.edges]
-    bundles = list({edge.draws for _, edge in edges})
-    logs = Chances(program, bundles).of_bundles(np.array(program.written.odds, float))
-    log_of = dict(zip(bundles, logs.tolist(), strict=True))
+    log_of = {edge.draws: sum(logs[draw] for draw in edge.draws) for _, edge in edges}
     best: defaultdict[Node | None, list[Derivation]] = defaultdict(list)
     users: defaultdict[Node | None, list[tuple[Node, Edge]]] = defaultdict(list)
     queue: list[tuple[float, int, Derivation]] = []

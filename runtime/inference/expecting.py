@@ -6,6 +6,7 @@ from attrs import frozen
 
 from genc.dsl.printing import quote
 from genc.runtime.inference.chart import Chart
+from genc.runtime.inference.intervals import SeedText
 from genc.runtime.inference.parts import Integers, Part, Words
 
 MOST_EXPECTED = 8
@@ -33,6 +34,11 @@ def find_stuck(root: Part, text: str) -> Stuck:
         (start, f"a whole number from {part.low} to {part.high}", False)
         for part, start in chart.attempts
         if isinstance(part, Integers)
+    ]
+    wanted += [
+        (start, f"a text computed from a seed, such as {quote(part.typical)}", False)
+        for part, start in chart.attempts
+        if isinstance(part, SeedText)
     ]
     wanted = [(at + text.startswith(" ", at), words, is_text) for at, words, is_text in wanted]
     position = max((at for at, words, _ in wanted if words), default=0)

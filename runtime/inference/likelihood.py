@@ -1,144 +1,207 @@
-"""Inside-outside: the probability of parsed texts, and what was drawn to make them.
+"""The probability of parsed texts, and what is expected to have been drawn to make them.
 
-Forests are laid out once, in levels that each rest on lower ones, so that a pass over a whole
-corpus is a few array operations for each level.
+Derivations are summed exactly, by inside-outside. Seeds are integrated out by quadrature.
 """
 
-from array import array
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
-from attrs import frozen
+from attrs import define, evolve, frozen
 
+from genc.compiler.example import Uniform
 from genc.compiler.program import Program
-from genc.dsl.graphs import components
-from genc.runtime.inference.chances import Chances, Floats, Indexes
-from genc.runtime.inference.chart import Node, below
-from genc.runtime.inference.parts import Draws
+from genc.runtime.inference.chances import Chances, Counts, Placed, Sites
+from genc.runtime.inference.chart import Node
+from genc.runtime.inference.draws import Draw, Within
+from genc.runtime.inference.forests import Forests, Layout
+from genc.runtime.inference.parameters import Floats, Parameters, normalised
+from genc.runtime.inference.quadrature import Points, Quadrature, Region, region_of
 
-_CERTAIN = 0
-"""The number of a node whose probability is 1, which stands in for a missing one."""
-_PRECISION = 1e-14
-_MOST_SWEEPS = 100_000
+_MOST_CELLS = 1_000_000
+"""A batch of texts ends once its arrays have this many numbers each."""
+_POINTS_FOR_ONE_TEXT = 4096
 
 
-@frozen(eq=False)
-class _Level:
-    """Edges, grouped by the node that they reach."""
+@define
+class Expected:
+    """Sums over a corpus. `u` is the seeds' noise with a 1 in front: `[1, *noise]`."""
 
-    edges: slice
-    nodes: Indexes
-    firsts: Indexes
-    sweeps: int
-    """Empty items can let a node rest on itself. Its sum is then a series, taken to convergence."""
+    counts: Counts
+    moments: Floats
+    """Of `outer(u, u)`, under each text's posterior."""
+    pathwise: Floats
+    """Of `outer(g, u)`, where `g` is the gradient that reaches the seeds through `by`.
+
+    That is the reparameterised gradient: for the mean in the first column, then for the scale.
+    """
+
+    def seeds(self, parameters: Parameters) -> tuple[Floats, Floats]:
+        """The mean and covariance of the seeds behind the texts."""
+        moments = self.moments / self.moments[0, 0]
+        noise, scale = moments[1:, 0], parameters.scale
+        covariance = scale @ (moments[1:, 1:] - np.outer(noise, noise)) @ scale.T
+        return parameters.mean + scale @ noise, covariance
 
 
 class Likelihood:
-    """Exact under any odds that are 0 wherever the written ones are."""
+    """Holds under any odds that are 0 wherever the written ones are."""
 
-    def __init__(self, program: Program, forests: Iterable[Node]) -> None:
-        layout = _Layout()
-        self._roots = np.array([layout.add(root) for root in forests], np.intp)
-        self._size = layout.size
-        self._bundles = len(layout.bundles)
-        self.chances = Chances(program, list(layout.bundles))
-        edges = np.array(layout.edges, np.intp).reshape(-1, 5)
-        edges = edges[np.argsort(edges[:, 0], kind="stable")]
-        levels, self._node, self._earlier, self._bundle, self._inner = edges.T.copy()
-        starts = _starts(levels).tolist()
-        self._levels = [
-            self._level(slice(start, end), levels[start] in layout.cyclic)
-            for start, end in pairwise([*starts, len(levels)])
-        ]
+    def __init__(self, program: Program, forests: Iterable[Node], points: int = 0) -> None:
+        """`points`, a power of two, is how many values of the seeds are tried for each text."""
+        self._written = Parameters.of(program)
+        self._batches = list(_batches(program, forests, points))
+        self.computed_from = {c for batch in self._batches for c in batch.chances.computed_from}
+        """The coordinates of seeds that reach the texts through an expression."""
+        self.tilted = {site for batch in self._batches for site in batch.chances.tilted}
+        """The sites through which seeds reach the texts by slopes."""
 
     def log_probabilities(self, odds: Floats) -> Floats:
-        """Of each text, summed over all its derivations."""
-        return self._inside(self.chances.of_bundles(odds))[self._roots]
-
-    def expected_tickets(self, odds: Floats, counts: Floats) -> tuple[Floats, Floats]:
-        """The texts' log-probabilities, and the draws expected in `counts` copies of each."""
-        bundles = self.chances.of_bundles(odds)
-        inside = self._inside(bundles)
-        with np.errstate(invalid="ignore"):
-            shares = np.exp(self._scores(slice(None), bundles, inside) - inside[self._node])
-        uses = self._outside(np.nan_to_num(shares), counts)
-        used = np.bincount(self._bundle, uses, self._bundles).astype(float)
-        return inside[self._roots], self.chances.tickets_in(used)
+        """Of each text, over all its derivations and all values of the written seeds."""
+        return self.logs(evolve(self._written, odds=odds))
 
     def gradient(self, odds: Floats, counts: Floats) -> Floats:
         """Of `counts @ log_probabilities(odds)`, with respect to the logarithms of the odds."""
-        drawn, expected = self.chances.tally(self.expected_tickets(odds, counts)[1], odds)
-        return drawn - expected
+        found = self.expect(evolve(self._written, odds=odds), counts)[1].counts
+        return found.drawn - found.due
 
-    def _level(self, edges: slice, is_cyclic: bool) -> _Level:
-        firsts = _starts(self._node[edges])
-        return _Level(edges, self._node[edges][firsts], firsts, _MOST_SWEEPS if is_cyclic else 1)
+    def logs(self, parameters: Parameters) -> Floats:
+        return np.concatenate([[], *(batch.inside(parameters).logs for batch in self._batches)])
 
-    def _scores(self, edges: slice, bundles: Floats, inside: Floats) -> Floats:
-        parts = inside[self._earlier[edges]] + inside[self._inner[edges]]
-        return bundles[self._bundle[edges]] + parts
-
-    def _inside(self, bundles: Floats) -> Floats:
-        """For each node, the log-probability that its part makes its text."""
-        inside = np.full(self._size, -np.inf)
-        inside[_CERTAIN] = 0
-        for level in self._levels:
-            for _ in range(level.sweeps):
-                before = inside[level.nodes]
-                sums = np.logaddexp.reduceat(
-                    self._scores(level.edges, bundles, inside), level.firsts
-                )
-                inside[level.nodes] = sums
-                if not (sums > before + _PRECISION).any():
-                    break
-        return inside
-
-    def _outside(self, shares: Floats, counts: Floats) -> Floats:
-        """The expected uses of each edge: a node's own uses, split by its edges' shares."""
-        due, uses = np.zeros(self._size), np.zeros(len(shares))
-        due[self._roots] = counts
-        negligible = _PRECISION * np.abs(counts).max(initial=0)
-        for level in reversed(self._levels):
-            for _ in range(level.sweeps):
-                flow = due[self._node[level.edges]] * shares[level.edges]
-                due[level.nodes] = 0
-                uses[level.edges] += flow
-                np.add.at(due, self._earlier[level.edges], flow)
-                np.add.at(due, self._inner[level.edges], flow)
-                if np.abs(due[level.nodes]).max() <= negligible:
-                    break
-        return uses
+    def expect(self, parameters: Parameters, counts: Floats) -> tuple[Floats, Expected]:
+        """The texts' log-probabilities, and sums over `counts` copies of each."""
+        size = len(parameters.mean)
+        moments, pathwise = np.zeros((size + 1, size + 1)), np.zeros((size, size + 1))
+        expected, logs = Expected(Counts.zero(parameters), moments, pathwise), np.zeros(len(counts))
+        end = 0
+        for batch in self._batches:
+            start, end = end, end + len(batch.regions)
+            logs[start:end] = batch.expect(parameters, counts[start:end], expected)
+        return logs, expected
 
 
-class _Layout:
-    def __init__(self) -> None:
-        self.size = 1
-        self.edges = array("q")
-        """Five numbers for each: its level, node, earlier node, bundle of draws and inner node."""
-        self.bundles: dict[Draws, int] = {}
-        self.cyclic: set[int] = set()
+@frozen(eq=False)
+class Posterior:
+    """What one text says of the seeds, as weighted points."""
 
-    def add(self, root: Node) -> int:
-        numbers: dict[Node | None, int] = {None: _CERTAIN}
-        levels: dict[Node, int] = {}
-        for group in components([root], below):
-            heights = [levels.get(child, 0) for node in group for child in below(node)]
-            level = 1 + max(heights, default=0)
-            if 0 in heights:  # A child without a level is in this same group.
-                self.cyclic.add(level)
-            for node in group:
-                numbers[node], levels[node] = self.size, level
-                self.size += 1
-            for node in group:
-                for earlier, draws, inner in node.edges:
-                    bundle = self.bundles.setdefault(draws, len(self.bundles))
-                    self.edges.extend(
-                        (level, numbers[node], numbers[earlier], bundle, numbers[inner])
-                    )
-        return numbers[root]
+    log_probability: float
+    seeds: Floats
+    shares: Floats
+    log_weights: Floats
+    """The points' weights before the text is seen."""
+    draws: dict[Draw, Floats]
+    """The log-probability, at each point, of each draw in the text's derivations."""
+
+    @classmethod
+    def of(cls, program: Program, root: Node) -> "Posterior":
+        (batch,) = _batches(program, [root], _POINTS_FOR_ONE_TEXT)
+        found = batch.inside(Parameters.of(program))
+        draws = {draw: logs for (draw, _), logs in zip(batch.draws, found.draws, strict=True)}
+        seeds, log_weights = found.points.seeds[0], found.points.log_weights[0]
+        return cls(float(found.logs[0]), seeds, found.posterior[0], log_weights, draws)
+
+    @property
+    def mean(self) -> Floats:
+        return self.shares @ self.seeds
+
+    @property
+    def sds(self) -> Floats:
+        return np.asarray(np.sqrt(self.shares @ (self.seeds - self.mean) ** 2))
 
 
-def _starts(values: Indexes) -> Indexes:
-    """Where each run of equal values begins."""
-    return np.flatnonzero(np.diff(values, prepend=-1))
+@frozen(eq=False)
+class _Inside:
+    points: Points
+    draws: Floats
+    shares: list[Floats]
+    rows: Floats
+    logs: Floats
+    posterior: Floats
+    """For each text, the share of its probability that each point gives."""
+
+
+class _Batch:
+    def __init__(self, added: "_Added", points: int) -> None:
+        self.draws = list(added.draws)
+        self.chances = Chances(added.sites, self.draws)
+        self.regions = np.array(added.region_of_text, np.intp)
+        self._forests = Forests(added.layout)
+        self._quadrature = Quadrature(list(added.regions), added.coordinates, points)
+
+    def inside(self, parameters: Parameters) -> _Inside:
+        points = self._quadrature.points(parameters)
+        draws, shares = self.chances.logs(parameters, points.seeds)
+        rows = self._forests.inside(draws)
+        joint = rows[self._forests.roots] + points.log_weights[self.regions]
+        posterior, logs = normalised(joint, 1)
+        return _Inside(points, draws, shares, rows, logs[:, 0], posterior)
+
+    def expect(self, parameters: Parameters, counts: Floats, expected: Expected) -> Floats:
+        found = self.inside(parameters)
+        points, copies = found.points, found.posterior * counts[:, None]
+        uses = self._forests.outside(found.rows, copies)
+        pull = self.chances.count(uses, found.shares, parameters, points.seeds, expected.counts)
+        weights = np.zeros_like(points.log_weights)
+        np.add.at(weights, self.regions, copies)
+        u = np.insert(points.noise, 0, 1, axis=2).reshape(weights.size, -1)
+        expected.moments += (u.T * weights.ravel()) @ u
+        expected.pathwise += pull.reshape(len(u), len(parameters.mean)).T @ u
+        return found.logs
+
+
+class _Added:
+    """The texts of a batch so far. Those whose seeds lie in the same region share their points."""
+
+    def __init__(self, program: Program) -> None:
+        self.sites, self.layout = Sites(program), Layout()
+        self.coordinates = sum(seed.size for seed in program.seeds)
+        self.draws: dict[Placed, int] = {}
+        self.regions: dict[Region, int] = {}
+        self.region_of_text: list[int] = []
+        self._rows: dict[Placed, int] = {}
+        self._choices: set[tuple[object, int]] = set()
+        self._options = 0
+        self._free = 0
+
+    def add(self, root: Node) -> None:
+        region = region_of(root) if self.coordinates else Region()
+        self.region_of_text.append(self.regions.setdefault(region, len(self.regions)))
+        self.layout.add(root, partial(self._row, self.region_of_text[-1]))
+        confined = {within.coordinate for within in region}
+        confined -= {within.coordinate for within in region if within.high - within.low == np.inf}
+        self._free = max(self._free, self.coordinates - len(confined))
+
+    @property
+    def points(self) -> int:
+        """A coordinate that the texts pin down needs no more points."""
+        fewest = 4 << self.coordinates.bit_length()
+        return max(16 << min(self._free + bool(self._free), 5), fewest) if self.coordinates else 1
+
+    @property
+    def rows(self) -> int:
+        return len(self.draws) + self.layout.edges + self._options + len(self.regions)
+
+    def _row(self, region: int, draw: Draw) -> int:
+        if (row := self._rows.get((draw, region))) is None:
+            is_seeded = self.sites.is_seeded(draw)
+            if (placed := (draw, region if is_seeded else None)) not in self.draws:
+                self.draws[placed] = self.layout.new_row()
+            row = self._rows[draw, region] = self.draws[placed]
+            if is_seeded and not isinstance(draw, Within | Uniform):
+                site, _ = self.sites.of(draw)
+                # A long list must be weighed for the first region however small the batch is.
+                self._options += site.size * (region > 0 and (site, region) not in self._choices)
+                self._choices.add((site, region))
+        return row
+
+
+def _batches(program: Program, forests: Iterable[Node], points: int) -> Iterator[_Batch]:
+    points *= bool(program.seeds)
+    added = _Added(program)
+    for root in forests:
+        added.add(root)
+        if added.rows * (points or added.points) > _MOST_CELLS:
+            yield _Batch(added, points or added.points)
+            added = _Added(program)
+    if added.regions:
+        yield _Batch(added, points or added.points)

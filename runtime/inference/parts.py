@@ -13,13 +13,11 @@ from typing import Any, NamedTuple
 
 from attrs import define, field, frozen
 
-from genc.compiler.example import Uniform, Weighed
+from genc.compiler.example import Uniform
 from genc.compiler.sites import Site
 from genc.compiler.support.spans import Wording, fill
 from genc.dsl.diagnostics import Diagnostic
-
-Draw = int | Weighed | Uniform
-Draws = tuple[Draw, ...]
+from genc.runtime.inference.draws import Draws
 
 BEGUN, DONE = "begun", "done"
 """The first and the last state of every part."""
@@ -82,7 +80,7 @@ class Words(Terminal):
         return {words[:1] for words in self.ways}
 
     def matches(self, text: str, start: int) -> Iterator[Move]:
-        for words in _prefixes(text, start, self.lengths):
+        for words in prefixes(text, start, self.lengths):
             for draws in self.ways.get(words, ()):
                 yield Move(words, DONE, draws)
 
@@ -144,7 +142,7 @@ class Either(Part):
     def matches(self, text: str, start: int) -> Iterator[Move]:
         """Its moves, less those that open with other words than the text has here."""
         by_opening, lengths = self._index
-        for words in _prefixes(text, start, lengths):
+        for words in prefixes(text, start, lengths):
             yield from by_opening.get(words, ())
 
     @cached_property
@@ -199,7 +197,7 @@ class Repeat(Part):
     """The state is the turns taken, and whether a separator has just been read."""
 
     site: Site | None
-    counts: Mapping[int, Draws]
+    counts: Mapping[int, Sequence[Draws]]
     most: int
     item: Part | str
     separator: Part | str
@@ -214,8 +212,7 @@ class Repeat(Part):
         if is_separated:
             yield turn._replace(must=Must.HAVE_TEXT)
             return
-        if turns in self.counts:
-            yield Move("", DONE, self.counts[turns])
+        yield from (Move("", DONE, draws) for draws in self.counts.get(turns, ()))
         if turns < self.most and self.separator and last:
             yield turn._replace(must=Must.BE_EMPTY)  # An empty item has no separator.
             yield Move(self.separator, (turns, True), is_spaced=True)
@@ -237,7 +234,7 @@ class Shuffle(Part):
             yield Move(self.children[item], rest or DONE, draws, is_spaced=True)
 
 
-def _prefixes(text: str, start: int, lengths: Sequence[int]) -> list[str]:
+def prefixes(text: str, start: int, lengths: Sequence[int]) -> list[str]:
     return [text[start : start + n] for n in lengths[: bisect(lengths, len(text) - start)]]
 
 

@@ -1,10 +1,12 @@
 """What a grammar makes, measured on a sample."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain
 from statistics import fmean
 
 from attrs import define, field, frozen
+from msgspec import structs
 
 from genc.compiler.example import Example, Traced, Weighed
 from genc.compiler.program import Program
@@ -15,6 +17,7 @@ from genc.runtime.tasks import Task
 from genc.runtime.tasks.tag import has_label
 from genc.runtime.tasks.task import label_text
 
+_MOST_KEPT = 20
 _MOST_CLASSES = 200
 """Without a task to say so, targets with more values than this are not taken for labels."""
 
@@ -31,7 +34,7 @@ class Lengths:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Lengths":
-        sizes = sorted(len(WORD.findall(text)) for text in texts)
+        sizes = sorted(len(t.split() if t.isascii() else WORD.findall(t)) for t in texts)
         median, p95 = (sizes[int(share * len(sizes))] for share in (0.5, 0.95))
         return cls(sizes[0], median, fmean(sizes), p95, sizes[-1])
 
@@ -44,10 +47,9 @@ class Labels:
     targets: Counter[str] = field(factory=Counter)
     spans: Counter[str] = field(factory=Counter)
 
-    def add(self, examples: Iterable[Example]) -> "Labels":
-        for example in examples:
-            self.spans.update(span.label for span in example.spans)
-            self.targets.update(self._of_target(Example(example.text, example.target)))
+    def add(self, examples: Sequence[Example]) -> "Labels":
+        self.spans.update(span.label for example in examples for span in example.spans)
+        self.targets.update(label for example in examples for label in self._of_target(example))
         return self
 
     @property
@@ -56,7 +58,8 @@ class Labels:
 
     def _of_target(self, example: Example) -> Iterable[str]:
         if self.task:
-            return () if self.task.misfit(example) else set(self.task.labels(example))
+            bare = Example(example.text, example.target)
+            return () if self.task.misfit(bare) else self.task.target_labels(bare)
         return [label_text(example.target)] if has_label(example) else []
 
 
@@ -66,6 +69,9 @@ class Survey:
 
     program: Program
     labels: Labels
+    wanted: Set[str] = frozenset()
+    kept: dict[str, list[Traced]] = field(factory=dict)
+    """The first few examples of each text that is `wanted`."""
     rejections: Rejections = field(factory=Rejections)
     texts: Counter[str] = field(factory=Counter)
     drawn: set[int] = field(factory=set)
@@ -74,9 +80,12 @@ class Survey:
         self.labels.add(examples)
         self.rejections.add(examples)
         self.texts.update(example.text for example in examples)
-        for example in examples:
-            self.drawn.update(step for step in example.trace if type(step) is int)
-            self.drawn.update(step.option for step in example.trace if type(step) is Weighed)
+        steps = list(chain.from_iterable(example.trace for example in examples))
+        self.drawn.update([step for step in steps if type(step) is int])
+        self.drawn.update([step.option for step in steps if type(step) is Weighed])
+        for example in (example for example in examples if example.text in self.wanted):
+            if len(kept := self.kept.setdefault(example.text, [])) < _MOST_KEPT:
+                kept.append(structs.replace(example, trace=()))
 
     @property
     def duplicate_rate(self) -> float:

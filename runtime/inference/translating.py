@@ -1,10 +1,11 @@
 """Turns a program into the parts that the parser reads.
 
 What is context-free keeps its structure. What is not, but has few outcomes, becomes a list of its
-texts. The rest is opaque, and says why.
+texts, and what one seed decides is run backwards. The rest is opaque, and says why.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
@@ -21,8 +22,11 @@ from genc.dsl.graphs import reachable
 from genc.dsl.source import Location
 from genc.runtime.inference import parts
 from genc.runtime.inference.bindings import Lets, expressions, free_in, share_out, undrawn
-from genc.runtime.inference.outcomes import MOST_OUTCOMES, is_rewritten, is_tilted, outcomes_of
-from genc.runtime.inference.parts import DONE, Draw, Draws, Move, Part
+from genc.runtime.inference.draws import Computed, Draw, Draws, Factors
+from genc.runtime.inference.intervals import SeedText
+from genc.runtime.inference.outcomes import MOST_OUTCOMES, outcomes_of
+from genc.runtime.inference.parts import DONE, Move, Part
+from genc.runtime.inference.pieces import Piece, is_rewritten, piece_of
 
 MOST_SHUFFLED = 12
 _DEEPEST = 80
@@ -31,6 +35,7 @@ _MOST_CALLS = 20_000
 
 _SPLIT = f"move that part to a rule of its own, with at most {MOST_OUTCOMES:,} outcomes"
 _APART = "start from a rule that does without it: `--rule NAME`"
+_ONE_SEED = "compute it from one number of a seed and no choice, and round it: `{round(size)}`"
 
 
 class _Outside(Exception):
@@ -66,10 +71,18 @@ class _Translator:
         except _Outside as outside:
             if free_in(whole := _with_lets(node, lets), has_value=True):
                 raise
-            ways = outcomes_of(self.program, whole, self.rule.at)
-            return parts.Words(ways) if ways else parts.Opaque(self._reason(*outside.args))
+            return self._by_running(whole) or parts.Opaque(self._reason(*outside.args))
         finally:
             self.depth -= 1
+
+    def _by_running(self, whole: ir.Sequence) -> parts.Words | SeedText | None:
+        if not (piece := piece_of(self.program, whole, self.rule.at)):
+            return None
+        if not piece.coordinates:
+            return parts.Words(ways) if (ways := outcomes_of(piece)) else None
+        if piece.has_choices or len(piece.coordinates) > 1:
+            return None
+        return text if (text := SeedText(self.program, piece)).is_readable() else None
 
     def _reason(self, why: str, at: Location, fix: str) -> Diagnostic:
         """The user's own call is blamed for what happens in the standard library."""
@@ -126,7 +139,12 @@ class _Translator:
     def _varying(self, expression: ir.Expression) -> _Outside:
         if self.program.grammar.varying.isdisjoint(expression.uses):
             return _Outside("this depends on earlier choices", expression.at, _SPLIT)
-        return _Outside("this depends on a seed or on Python", expression.at, _APART)
+        used = reachable(expression.uses, self.program.grammar.uses)
+        if any(symbol.kind == "helper" for symbol in used):
+            return _Outside("this depends on Python", expression.at, _APART)
+        return _Outside(
+            "this depends on a seed in a way that is not read", expression.at, _ONE_SEED
+        )
 
     def _echo(self, echo: ir.Echo, lets: Lets) -> Part | str:
         if echo.value_only or not lets or lets[-1].variable is not echo.variable:
@@ -177,18 +195,12 @@ class _Translator:
         finally:
             self.open_calls.pop()
 
-    def _site(self, origin: ir.Origin) -> Site | None:
-        if is_tilted(self.program, origin):
-            raise _Outside("a seed changes these weights, through `by`", origin.at, _APART)
-        return self.program.site_of.get(origin)
-
     def _possible(self, site: Site) -> dict[int, Draw]:
         odds = self.program.written.odds[site.slice]
         return {option: site.offset + option for option, odd in enumerate(odds) if odd}
 
     def _choice(self, choice: ir.Choice, lets: Lets) -> Part:
-        site = self._site(choice.origin)
-        assert site
+        site = self.program.site_of[choice.origin]
         draws = self._weighed(choice, site, lets) if site.weighed else self._possible(site)
         ways: dict[str, list[Draws]] = {}
         options = []
@@ -203,18 +215,21 @@ class _Translator:
         return parts.Either(site, [*options, Move(parts.Words(ways), DONE)] if ways else options)
 
     def _weighed(self, choice: ir.Choice, site: Site, lets: Lets) -> dict[int, Draw]:
-        """The draws of a choice whose guards and weights are the same each time."""
+        """The draws of a choice whose guards and weights depend on no earlier choice."""
         blank = tuple(evolve(a, body=ir.Sequence(())) for a in choice.alternatives)
         bare = ir.Choice(choice.origin, blank)
         whole = _with_lets(bare, *share_out(undrawn(lets), [bare]))
-        ways = None if free_in(whole) else outcomes_of(self.program, whole, site.at)
-        if not ways:
+        piece = None if free_in(whole) else piece_of(self.program, whole, site.at)
+        if piece and piece.coordinates:
+            factors = Factors(partial(_factors_at, piece, site), piece.coordinates)
+            return {i: Computed(site.offset + i, factors) for i in self._possible(site)}
+        if not (ways := piece and outcomes_of(piece)):
             constant = self.program.grammar.is_constant
             raise self._varying(next(e for e in expressions(choice) if not constant(e)))
         return {draw.option - site.offset: draw for *_, draw in ways[""] if type(draw) is Weighed}
 
     def _element(self, node: ir.Pick | ir.Between) -> Part:
-        if site := self._site(node.origin):
+        if site := self.program.site_of.get(node.origin):
             ways: dict[str, list[Draws]] = {}
             for option, draw in self._possible(site).items():
                 ways.setdefault(site.options[option], []).append((draw,))
@@ -226,25 +241,41 @@ class _Translator:
         return parts.Integers(outcomes[0], outcomes[-1])
 
     def _repeat(self, repeat: ir.Repeat, lets: Lets) -> Part:
-        site, counts = self._counts(repeat.count)
+        site, counts = self._counts(repeat.count, lets)
         if not counts or max(counts) > limits.LEARNT_RANGE:
             raise _Outside(f"it repeats over {limits.LEARNT_RANGE:,} times", repeat.at, _APART)
         nodes = [repeat.item, repeat.separator or ir.Text("")]
         return parts.Repeat(site, counts, max(counts), *self._each_of(nodes, undrawn(lets)))
 
     def _counts(
-        self, count: ir.Between | ir.Constant | ir.Compute
-    ) -> tuple[Site | None, dict[int, Draws]]:
+        self, count: ir.Between | ir.Constant | ir.Compute, lets: Lets
+    ) -> tuple[Site | None, dict[int, list[Draws]]]:
+        if isinstance(count, ir.Compute) and (seeded := self._seeded_counts(count, lets)):
+            return None, seeded
         if not isinstance(count, ir.Between):
             turns = (
                 self._constant(count.expression) if isinstance(count, ir.Compute) else count.value
             )
-            return None, {len(values.times(turns)): ()}
-        if not (site := self._site(count.origin)):
+            return None, {len(values.times(turns)): [()]}
+        if not (site := self.program.site_of.get(count.origin)):
             self._element(count)  # Says so if its ends vary; if not, they are far apart.
             return None, {}
         turns_of = self.program.elements[site]
-        return site, {turns_of[option]: (draw,) for option, draw in self._possible(site).items()}
+        return site, {turns_of[option]: [(draw,)] for option, draw in self._possible(site).items()}
+
+    def _seeded_counts(self, count: ir.Compute, lets: Lets) -> dict[int, list[Draws]]:
+        whole = _with_lets(count, *share_out(undrawn(lets), [count]))
+        text = None if free_in(whole) else self._by_running(whole)
+        if not isinstance(text, SeedText) or any(text.skipped()):
+            return {}
+        return {int(n): [(within,) for within in text.ways(n)] for n in text.listed if n.isdigit()}
+
+
+def _factors_at(choice: Piece, site: Site, seeds: Sequence[float]) -> Sequence[float]:
+    """Where the spec fails, as on a negative weight, it makes no text."""
+    example = choice.at(seeds)
+    last = example.trace[-1] if example else None
+    return last.factors if isinstance(last, Weighed) else [0.0] * site.size
 
 
 def _with_lets(node: ir.Node, lets: Lets) -> ir.Sequence:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from statistics import NormalDist
 
 import pytest
 
@@ -116,3 +117,83 @@ def test_stats_shows_what_is_missed_of_train_alone(folder, capsys):
     assert (real["missing_words"], real["missing_labels"]) == ({"rome": 1}, {"Go": 1})
     assert real["made"] == 1 and [missed["position"] for missed in real["missed"]] == [7]
     assert "fly to ▸Rome" in text and "secret" not in text
+
+
+def write_task(folder, spec, rows, entries=""):
+    lines = (json.dumps({"text": text, "target": target}) for text, target in rows)
+    (folder / "real.jsonl").write_text("\n".join(lines))
+    (folder / "held.jsonl").write_text('{"text": "held out", "target": "x"}')
+    task = f'task seq2seq {{ train = "real.jsonl", dev = "held.jsonl"{entries} }}'
+    (folder / "b.gen").write_text(f"{spec}\n{task}\n")
+
+
+@pytest.mark.parametrize("condition", ["", "where n > 0"])
+def test_stats_does_not_count_a_text_with_a_wrong_target_as_made(folder, capsys, condition):
+    spec = f'start = n:between(1, 5) {condition} ("up" | "down") -> "{{n}} +"'
+    rows = [
+        (f"{n} {word}", f"{n} {s}") for n in (1, 2, 3) for word, s in [("up", "+"), ("down", "-")]
+    ]
+    write_task(folder, spec, [*rows, ("1", "1")])
+    text, found = stats(capsys, "b.gen")
+    assert found["real"]["made"] == 3
+    assert [wrong["made"]["target"] for wrong in found["real"]["mislabelled"]] == [
+        "1 +",
+        "2 +",
+        "3 +",
+    ]
+    assert "3 of the 7 training texts with their real labels, and 3 with wrong ones" in text
+    assert '"2 down"  as "2 +", not "2 -"' in text
+
+
+def test_stats_parses_a_sample_of_a_large_file_and_counts_the_words_of_all(
+    folder, capsys, monkeypatch
+):
+    monkeypatch.setattr("genc.runtime.inference.coverage.MOST_PARSED", 100)
+    rows = [(f"{'pay' if n < 750 else 'owe'} {n}", str(n)) for n in range(1000)]
+    write_task(folder, 'start = "pay" n:between(0, 999) -> "{n}"', rows)
+    text, found = stats(capsys, "b.gen")
+    real = found["real"]
+    assert (real["checked"], real["missing_words"]) == (100, {"owe": 250})
+    assert real["made"] == 100 - len(real["missed"]) == pytest.approx(75, abs=12)
+    assert "of a random 100 of the 1,000 training texts" in text
+
+
+SEEDED = 'seed size ~ normal(mean=10, sd=4)\nstart = "buy {round(size)}" -> "x"'
+
+
+def test_stats_and_fit_use_unlabelled_texts(folder, capsys):
+    (folder / "more.txt").write_text("buy 19\nbuy 21\n" * 50 + "sell 3\n")
+    write_task(folder, SEEDED, [("buy 20", "x")], ', unlabelled = "more.txt"')
+    text, found = stats(capsys, "b.gen")
+    more = found["unlabelled"]
+    assert (more["made"], more["missing_words"]) == (100, {"sell": 1})
+    assert more["seeds"]["size"]["mean"] == pytest.approx(20, abs=0.1)
+    assert "it makes 100 of the 101 unlabelled texts" in text and "the spec has 10 ± 4" in text
+    assert main(["fit", "b.gen", "-o", "c.gen"]) == 0
+    assert "Fitted to 101 texts" in capsys.readouterr().err
+    (gaussian,) = genc.load("c.gen").program.written.gaussians
+    assert [*gaussian.mean, *gaussian.scale[0]] == pytest.approx([20, 0.95], abs=0.05)
+
+
+def test_fit_needs_a_corpus_or_a_task(capsys):
+    assert main(["fit", "a.gen"]) == 1
+    assert "there is no corpus" in capsys.readouterr().err
+
+
+def test_parse_gives_the_seed_behind_a_text(folder, capsys):
+    (folder / "b.gen").write_text(
+        "seed size ~ normal(mean=10, sd=4)\n"
+        'start = "{round(size)}" (if size > 11  "big" | else  "small")'
+    )
+    assert main(["parse", "b.gen", "14 big", "--format", "json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    size = NormalDist(10, 4)
+    assert found["probability"] == pytest.approx(size.cdf(14.5) - size.cdf(13.5), rel=1e-4)
+    assert found["seeds"]["size"]["mean"] == pytest.approx(13.98, abs=0.01)
+    assert main(["parse", "b.gen", "14 big"]) == 0
+    out = capsys.readouterr().out
+    assert "seed size: 13.98 ± 0.288" in out and 'p=1 if size > 11 "big"' in out
+    assert main(["parse", "b.gen", "14 small"]) == 1
+    assert "no value of the seeds makes them all" in capsys.readouterr().err
+    assert main(["parse", "b.gen", "many"]) == 1
+    assert 'computed from a seed, such as "10"' in capsys.readouterr().err

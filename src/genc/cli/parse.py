@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
 from rich.text import Text
 
 from genc.cli.options import add_format, add_rule, add_spec, count
 from genc.cli.terminal import plain, show_diagnostics, stdout
-from genc.cli.trees import choice_line, indent
-from genc.compiler.example import Uniform
+from genc.cli.trees import choice_line, indent, seed_line
+from genc.compiler.example import Seeds, Uniform
 from genc.compiler.program import Program
 from genc.compiler.support.values import brief
-from genc.dsl.diagnostics import Diagnostic, GencError
+from genc.dsl.diagnostics import Diagnostic, GencError, error
 from genc.dsl.source import Location, Source
 from genc.runtime.inference.derivations import Derivation, Phrase, best_derivations
-from genc.runtime.inference.likelihood import Likelihood
+from genc.runtime.inference.likelihood import Posterior
+from genc.runtime.inference.parameters import beside_written
 from genc.runtime.inference.parser import Parser, reasons
 from genc.runtime.sampling.derivation import Decision, derivation
 from genc.runtime.specs import link_program, load_spec
@@ -40,15 +40,20 @@ def run(arguments: Namespace) -> int:
     if not chart.root:
         raise _no_parse(parser, text, reasons(chart.opaque))
     show_diagnostics(reasons(chart.opaque, as_warnings=True))
-    odds = np.array(program.written.odds, float)
-    total = float(Likelihood(program, [chart.root]).log_probabilities(odds)[0])
+    posterior = Posterior.of(program, chart.root)
+    if (total := posterior.log_probability) == -math.inf:
+        message = "each part of this text can be made, but no value of the seeds makes them all"
+        raise error("no-parse", message, fix="look at the guards and numbers that read a seed")
+    seeds = beside_written(program, posterior.mean, posterior.sds)
     best = best_derivations(program, chart.root, arguments.n)
     if arguments.format == "json":
-        record = {"text": text, **_probability(total), "exact": not chart.opaque}
+        record = {"text": text, **_probability(total), "exact": not chart.opaque, "seeds": seeds}
         print(json.dumps(record | {"derivations": list(map(_as_json, best))}, indent=2))
         return 0
     bound = "at least " if chart.opaque else ""
     stdout.print(Text(f"probability {bound}{_exp(total)} (log {total:.6g})", "bold"))
+    for name, seed in seeds.items():
+        stdout.print(plain(seed_line(name, seed, "for this text")), soft_wrap=True)
     for rank, found in enumerate(best, 1):
         share = math.exp(found.log_probability - total)
         title = Text(f"\nderivation {rank}: {_exp(found.log_probability)}, {share:.1%} of that")
@@ -75,7 +80,9 @@ def _tree(program: Program, found: Derivation, text: str) -> Iterator[Text]:
         if isinstance(step, Phrase):
             words = plain(f"  {brief(text[step.start : step.end])}", "green")
             yield indent(depth) + plain(step.name, "bold") + words
-        elif isinstance(drawn := next(derivation(program, [step])), Decision | Uniform):
+        elif (traced := found.step(step)) is not None:
+            _, drawn = derivation(program, [Seeds(found.seeds), traced])
+            assert isinstance(drawn, Decision | Uniform)
             yield indent(depth) + choice_line(drawn)
 
 

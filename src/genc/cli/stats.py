@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from genc.cli.options import add_format, add_spec, add_stream, positive
 from genc.cli.terminal import plain, stdout
-from genc.cli.trees import short
+from genc.cli.trees import seed_line, short
 from genc.compiler.support.values import brief
 from genc.runtime.inference.report import Record, measure
 from genc.runtime.specs import load_spec
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         print(json.dumps(stats, indent=2))
         return 0
-    for title, rows in [*_sections(stats), *(_misses(stats["real"]) if stats["real"] else ())]:
+    for title, rows in [*_sections(stats), *_misses(stats)]:
         if rows:
             stdout.print(plain(title, "bold"))
             for row in rows:
@@ -41,7 +41,8 @@ def run(arguments: Namespace) -> int:
 
 def _sections(stats: Record) -> Iterator[Section]:
     sides = {"generated": stats, **({"real": stats["real"]} if stats["real"] else {})}
-    yield "Length in words", [_lengths(name, side) for name, side in sides.items()]
+    texts = sides | ({"unlabelled": stats["unlabelled"]} if stats["unlabelled"] else {})
+    yield "Length in words", [_lengths(name, side) for name, side in texts.items()]
     yield f"Labels ({', '.join(sides)})", _balance("labels", list(sides.values()))
     yield f"Spans per example ({', '.join(sides)})", _balance("spans", list(sides.values()))
     duplicates = f"{stats['duplicate_rate']:.1%} of {stats['examples']:,} examples repeat a text"
@@ -51,19 +52,47 @@ def _sections(stats: Record) -> Iterator[Section]:
     yield "Rejections", [*map(_rejections, stats["where"]), *_redraws(stats["redraw_rate"])]
 
 
-def _misses(real: Record) -> Iterator[Section]:
-    words = [f"{word} ({n})" for word, n in real["missing_words"].items()]
-    labels = [f"{label} ({n})" for label, n in real["missing_labels"].items()]
-    yield "Real words that it cannot make", [", ".join(_some(words, _MOST_WORDS)) or "none"]
-    yield "Real labels that it cannot make", [", ".join(_some(labels, _MOST_LABELS)) or "none"]
-    made = f"it makes {real['made']:,} of the {real['examples']:,} training texts"
-    yield "Real examples", [made]
-    yield "It cannot make", _some([*map(_missed, real["missed"])], _MOST_ROWS)
-    if real["undecided"]:
-        texts = _some([brief(text, 90) for text in real["undecided"]], _MOST_ROWS)
-        yield "Its context-free part cannot make", texts
+def _misses(stats: Record) -> Iterator[Section]:
+    if not (real := stats["real"]):
+        return
+    yield "Real words that it cannot make", _counted(real["missing_words"], _MOST_WORDS)
+    yield "Real labels that it cannot make", _counted(real["missing_labels"], _MOST_LABELS)
+    yield from _coverage("Real examples", "training", real)
+    if unlabelled := stats["unlabelled"]:
+        words = _counted(unlabelled["missing_words"], _MOST_WORDS)
+        yield "Unlabelled words that it cannot make", words
+        yield from _coverage("Unlabelled texts", "unlabelled", unlabelled)
+    if any(side and side["undecided"] for side in (real, unlabelled)):
         unread = [f"{_place(part)}  {part['message']}" for part in real["unread"]]
         yield "The rest may", _some(unread, _MOST_ROWS)
+
+
+def _coverage(title: str, kind: str, real: Record) -> Iterator[Section]:
+    among = "the" if real["checked"] == real["examples"] else f"a random {real['checked']:,} of the"
+    rows = [f"it makes {real['made']:,} of {among} {real['examples']:,} {kind} texts"]
+    if wrong := real["mislabelled"]:
+        rows[0] += f" with their real labels, and {len(wrong):,} with wrong ones"
+    if real["parsed"]:
+        mean = f"a mean log-probability of {real['log_probability']:.3f}"
+        rows.append(f"the {real['parsed']:,} that parse have {mean}")
+    yield title, rows + [seed_line(name, seed, "for them") for name, seed in real["seeds"].items()]
+    yield "It labels wrongly", _some([*map(_mislabelled, wrong)], _MOST_ROWS)
+    yield "It cannot make", _some([*map(_missed, real["missed"])], _MOST_ROWS)
+    undecided = [brief(text, 90) for text in real["undecided"]]
+    yield "Its context-free part cannot make", _some(undecided, _MOST_ROWS)
+
+
+def _counted(counts: dict[str, int], most: int) -> list[str]:
+    return [", ".join(_some([f"{key} ({n})" for key, n in counts.items()], most)) or "none"]
+
+
+def _mislabelled(real: Record) -> str:
+    answers = [real["made"]["target"], real["target"]]
+    if real["spans"] != real["made"]["spans"]:
+        for index, spans in enumerate([real["made"]["spans"], real["spans"]]):
+            marked = [f"{real['text'][s['start'] : s['end']]}@{s['label']}" for s in spans]
+            answers[index] = marked if real["target"] is None else [answers[index], *marked]
+    return f"{brief(real['text'], 60)}  as {brief(answers[0])}, not {brief(answers[1])}"
 
 
 def _lengths(name: str, side: Record) -> str:

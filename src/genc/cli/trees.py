@@ -1,5 +1,7 @@
 """The lines of a derivation, as `explain` and `parse` show them."""
 
+from collections.abc import Mapping
+
 from rich.text import Text
 
 from genc.cli.terminal import plain
@@ -18,6 +20,11 @@ def choice_line(step: Decision | Uniform) -> Text:
     site, option = step.site, step.site.options[step.choice]
     what = option if site.kind == "choice" else f"{short(site.at.text)}: {option}"
     return _chance(step.probability) + plain(short(what, 90)) + place(step.at)
+
+
+def seed_line(name: str, seed: Mapping[str, float], where: str) -> str:
+    written = "{written_mean:.4g} ± {written_sd:.3g}".format(**seed)
+    return f"seed {name}: {seed['mean']:.4g} ± {seed['sd']:.3g} {where}; the spec has {written}"
 
 
 def place(at: Location) -> Text:

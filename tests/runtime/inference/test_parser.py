@@ -141,7 +141,7 @@ def test_derivations_come_best_first_and_add_up():
     [
         ("n:between(1, 9) where n > 2", "n > 2", "`where`"),
         ("n:between(1, 10 ** 6) n", "n", "more than one place"),
-        ('"{round(size)}"', "{round(size)}", "seed"),
+        ('"{size + 1}"', "size + 1", "seed"),
         ("count(3)", "count(n - 1)", "recurses"),
         ("let n ~ between(1, 10 ** 6) between(0, n)", "n", "earlier choices"),
     ],
