@@ -13,7 +13,7 @@ SPEC = """\
 start = [3] "fly to" city@city -> "Fly" | "hello" -> "Greet" | [0] "never" -> "Greet"
 city = "Oslo" | "New York"
 """
-TASK = 'task tag { train = "train.jsonl", dev = "dev.jsonl", test = "missing.jsonl" }\n'
+TASK = 'task classify { train = "train.jsonl", dev = "dev.jsonl", test = "missing.jsonl" }\n'
 
 
 @pytest.fixture(autouse=True)

@@ -187,7 +187,7 @@ def test_slopes_are_learnt_on_a_seed_that_a_number_shows():
     truth = "weights { start.choice = [1, exp(-200)], start.choice.by = [[0], [0.1]] }"
     texts = texts_of("seed year ~ normal(mean=2000, sd=10)\n" + rules + truth)
     found = fit(parser_of("seed year ~ normal(mean=1990, sd=30)\n" + rules), texts).weights
-    (fax,), (email,) = found.slopes["start.choice"]
+    (((fax,), (email,)),) = found.slopes.values()
     assert email - fax == pytest.approx(0.1, abs=0.01)
     assert math.log(found.odds[0] / found.odds[1]) / (email - fax) == pytest.approx(2000, abs=1)
 
