@@ -1,5 +1,6 @@
 """The most probable derivations in a forest."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
@@ -9,7 +10,7 @@ from itertools import product
 import numpy as np
 from attrs import evolve, field, frozen
 
-from genc.compiler.example import Step, Weighed
+from genc.compiler.example import Step, Uniform, Weighed
 from genc.compiler.program import Program
 from genc.dsl.graphs import reachable
 from genc.runtime.inference.chart import Edge, Node, below
@@ -17,6 +18,7 @@ from genc.runtime.inference.draws import Computed, Draw, Draws, Within
 from genc.runtime.inference.likelihood import Posterior
 from genc.runtime.inference.parameters import log, normalised
 from genc.runtime.inference.parts import DONE, Named
+from genc.runtime.sampling.derivation import Decision, derivation
 
 
 @frozen
@@ -63,14 +65,25 @@ def best_derivations(program: Program, root: Node, count: int) -> list[Derivatio
 
     What it finds is then ranked by its own probability, with the seeds integrated out.
     """
+    if not program.seeds:
+        return _search(root, _written_logs(program, root), count)
     posterior = Posterior.of(program, root)
     shares = log(posterior.shares)
     means = {d: normalised(logs + shares, 0)[1].item() for d, logs in posterior.draws.items()}
-    if not program.seeds:
-        return _search(root, means, count)
     found = (_integrated(each, posterior) for each in _search(root, means, 4 * count))
     possible = (each for each in found if each.log_probability > -np.inf)
     return sorted(possible, key=lambda each: -each.log_probability)[:count]
+
+
+def _written_logs(program: Program, root: Node) -> dict[Draw, float]:
+    edges = (edge for node in reachable([root], below) for edge in node.edges)
+    draws = dict.fromkeys(draw for edge in edges for draw in edge.draws)
+    steps = [draw for draw in draws if isinstance(draw, int | Weighed)]
+    chances = (step.probability for step in derivation(program, steps) if type(step) is Decision)
+    logs: dict[Draw, float] = dict(
+        zip(steps, log(np.fromiter(chances, float)).tolist(), strict=True)
+    )
+    return logs | {draw: -math.log(draw.count) for draw in draws if isinstance(draw, Uniform)}
 
 
 def _integrated(found: Derivation, posterior: Posterior) -> Derivation:

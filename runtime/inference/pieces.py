@@ -104,7 +104,7 @@ def _read(program: Program, expression: ir.Expression) -> Iterator[int]:
     for symbol in expression.uses:
         if seed := program.seed_of.get(symbol):
             coordinates = range(seed.offset, seed.offset + seed.size)
-            mention = rf"index\({symbol.code}, (\d+), \)|\b{symbol.code}\b"
+            mention = rf"\b{symbol.code}\b(?:\[(\d+)\])?"
             for index in re.findall(mention, expression.code):
                 yield from coordinates[int(index) : int(index) + 1] if index else coordinates
 
