@@ -121,6 +121,8 @@ def explain(code: Code, offset: int, expected: set[str], in_hole: bool) -> Diagn
     if not in_hole and (fix := _misspelt_opener(code, at)):
         first = code.place(0, len(code.text.split()[0]))
         return Diagnostic("unknown-keyword", f"`{first.text}` opens no definition", first, fix)
+    if found and not in_hole and (mistake := _crowded_shuffle(code, found, expected)):
+        return mistake
     if found and not in_hole and (mistake := _known_mistake(code, found.start(), at)):
         return mistake
     if unbalanced := _unbalanced(code):
@@ -133,6 +135,8 @@ def explain(code: Code, offset: int, expected: set[str], in_hole: bool) -> Diagn
     if not found:
         return Diagnostic("unexpected-end", f"expected {wanted} after this", at, "complete it")
     fix = "a hole holds one expression; write `{{` for a literal brace" if in_hole else None
+    if not fix and at.text.startswith('"'):
+        fix = "put `,` or an operator before it" if "COMMA" in expected else "remove it"
     message = f"expected {wanted}, found {_describe(at.text)}"
     return Diagnostic("unexpected-token", message, at, fix or "remove it, or put it in quotes")
 
@@ -152,6 +156,35 @@ def _known_mistake(code: Code, offset: int, at: Location) -> Diagnostic | None:
             message, fix = (text.format(token=at.text) for text in (mistake.message, mistake.fix))
             return Diagnostic(mistake.code, message, at, fix)
     return None
+
+
+def _crowded_shuffle(code: Code, found: re.Match[str], expected: set[str]) -> Diagnostic | None:
+    """Several items, or alternatives, between two commas of a `shuffle`."""
+    if "RPAR" not in expected or not re.match(r'[\w"(|]|->', found[0]) or found[0] == "sep":
+        return None
+    opener, start, end = _part_around(code.text, found.start())
+    if not re.search(r"\bshuffle\s*\($", code.text[: opener + 1]):
+        return None
+    part = " ".join(code.place(start, end).text.split())
+    fix = f"put them in brackets to keep them together: `({part if len(part) < 60 else '...'})`"
+    message = "`shuffle` takes one item between commas, but here are more"
+    return Diagnostic("ungrouped-items", message, code.place(*found.span()), fix)
+
+
+def _part_around(text: str, offset: int) -> tuple[int, int, int]:
+    """The innermost bracket open at `offset`, and the stretch between its commas that holds it."""
+    opened = [(-1, 0)]
+    for mark in re.finditer(r"[()\[\]{},]", text):
+        opener, start = opened[-1]
+        if mark[0] in _CLOSERS:
+            opened.append((mark.start(), mark.end()))
+        elif start <= offset <= mark.start():
+            return opener, start, mark.start()
+        elif mark[0] == ",":
+            opened[-1] = opener, mark.end()
+        elif len(opened) > 1:
+            opened.pop()
+    return -1, 0, len(text)
 
 
 def _unbalanced(code: Code) -> Diagnostic | None:

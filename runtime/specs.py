@@ -18,6 +18,8 @@ from genc.dsl.diagnostics import error
 from genc.dsl.source import Location, Source, locate
 from genc.runtime.files import read_source, unfenced
 from genc.runtime.python_files import import_file
+from genc.runtime.sampling.sampler import Sampler
+from genc.runtime.sampling.stream import Stream
 
 
 @frozen
@@ -77,6 +79,11 @@ def compile_text(source: Source, overrides: Sequence[str] = (), python: bool = T
 def link_program(compiled: Compiled, rule: str = "start") -> Program:
     """The program of the first repeat. Real data is read only if the rule uses it."""
     return compiled.link(partial(training_examples, compiled), rule)
+
+
+def open_stream(compiled: Compiled, seed: int | str, rule: str, observed: bool = False) -> Stream:
+    sampler = Sampler(link_program(compiled, rule), traced=False, observed=observed)
+    return Stream(compiled, sampler, seed, rule)
 
 
 def training_examples(compiled: Compiled) -> Sequence[Example]:

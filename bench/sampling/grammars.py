@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from random import Random, choice, random
 
-from num2words import num2words
+from genc.compiler.support.number_words import cardinal
 
 
 @dataclass
@@ -27,7 +27,7 @@ def _quoted(text):
     return f'"{text}"'
 
 
-NUMBERS = [(num2words(n), n) for n in range(-20, 21)]
+NUMBERS = [(cardinal(n), n) for n in range(-20, 21)]
 OPERATORS = [("plus", "+"), ("minus", "-")]
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from genc.compiler.support import values
+from genc.compiler.support import number_words, values
 from genc.compiler.support.meter import Meter, exhausted
 from genc.compiler.support.spans import Wording
 from genc.compiler.support.values import each, text_of, whole, wrong_type
@@ -94,19 +94,16 @@ def _sigmoid(x: float) -> float:
 def _words(n: float) -> str:
     if not isinstance(n, int | float):
         raise wrong_type("a number", n)
-    return _spell(n, "cardinal")
+    return _cardinal_of(n)
 
 
 @builtin
 def _ordinal(n: int) -> str:
-    return _spell(whole(n, "`ordinal`"), "ordinal")
+    return _ordinal_of(whole(n, "`ordinal`"))
 
 
-@lru_cache(maxsize=65536, typed=True)
-def _spell(n: float, form: str) -> str:
-    from num2words import num2words
-
-    return str(num2words(n, to=form))
+_cardinal_of = lru_cache(maxsize=65536)(number_words.cardinal)
+_ordinal_of = lru_cache(maxsize=65536)(number_words.ordinal)
 
 
 # Text

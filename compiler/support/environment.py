@@ -36,7 +36,7 @@ _SUPPORT: dict[str, Callable[..., Any]] = {
 
 class Environment:
     def __init__(self, grammar: Grammar, real: Real) -> None:
-        self.grammar = grammar
+        self.grammar, self.real = grammar, real
         self.meter = Meter()
         self.names = _support(self.meter) | _linked_builtins(grammar, cache(real))
         self._functions: dict[str, CodeType] = {}

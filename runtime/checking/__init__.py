@@ -2,7 +2,7 @@
 data show. The test set stays closed."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from functools import cache, partial
 
 from attrs import evolve
@@ -10,7 +10,7 @@ from attrs import evolve
 from genc.compiler.example import Traced
 from genc.compiler.loader import UnavailableError
 from genc.compiler.pipeline import Compiled, analyse
-from genc.dsl.diagnostics import Diagnostic, GencError, closest, in_order
+from genc.dsl.diagnostics import Diagnostic, closest, collecting, in_order
 from genc.dsl.source import Location, Source
 from genc.runtime.checking import trial
 from genc.runtime.sampling.sampler import Sampler
@@ -28,7 +28,7 @@ def check_source(
 ) -> list[Diagnostic]:
     """Never runs `use python`. It parses real texts for about `seconds`, to find wrong targets."""
     found: list[Diagnostic] = []
-    with _collecting(found):
+    with collecting(found), suppress(UnavailableError):
         compiled = analyse(source, DiskLoader(runs_python=False), overrides)
         _check(compiled, found, seconds, can_draw=not compiled.grammar.modules.helpers)
     # A benchmark that is not fetched yet is no mistake in the spec.
@@ -40,7 +40,7 @@ def check_source(
 def warnings_of(compiled: Compiled) -> list[Diagnostic]:
     """The warnings of a spec that is about to run. Its errors are left for the run to raise."""
     found: list[Diagnostic] = []
-    with _collecting(found):
+    with collecting(found), suppress(UnavailableError):
         _check(compiled, found, _SEARCH_SECONDS, can_draw=True)
     return in_order(d for d in found if d.severity == "warning")
 
@@ -49,13 +49,13 @@ def _check(compiled: Compiled, found: list[Diagnostic], seconds: float, can_draw
     real = cache(partial(training_examples, compiled))
     found += compiled.survey(None if compiled.grammar.has_errors else real)
     task, sampler, examples = None, None, list[Traced]()
-    with _collecting(found):
+    with collecting(found), suppress(UnavailableError):
         task = get_task(compiled.plan.task) if compiled.plan.task else None
-    with _collecting(found):
+    with collecting(found), suppress(UnavailableError):
         found += _missing_start(compiled)
     if any(d.severity == "error" or d.code == "no-start" for d in found):
         return
-    with _collecting(found):
+    with collecting(found), suppress(UnavailableError):
         if can_draw:
             sampler = Sampler(compiled.link(real), observed=True)
             examples = trial.draw(Stream(compiled, sampler, seed=0))
@@ -64,16 +64,6 @@ def _check(compiled: Compiled, found: list[Diagnostic], seconds: float, can_draw
         from genc.runtime.checking import real_data  # Slow to import, and many specs have none.
 
         found += real_data.problems(compiled, task, sampler, examples, seconds)
-
-
-@contextmanager
-def _collecting(found: list[Diagnostic]) -> Iterator[None]:
-    try:
-        yield
-    except GencError as problem:
-        found += problem.diagnostics
-    except UnavailableError:
-        pass
 
 
 def _missing_start(compiled: Compiled) -> Iterator[Diagnostic]:

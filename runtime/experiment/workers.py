@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
-from threading import Event, Thread, current_thread, main_thread
-from time import sleep
+from threading import Event, current_thread, main_thread
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky import get_reusable_executor
@@ -16,6 +15,7 @@ from joblib.parallel import LokyBackend, get_active_backend
 from genc.dsl.diagnostics import error
 from genc.runtime.experiment.job import Job, Status, read_status, run_job
 from genc.runtime.extras import require
+from genc.runtime.processes import exit_with_parent
 
 Watcher = Callable[[Sequence[Status]], None]
 """Is given the status of every job, several times a second, from a thread of its own."""
@@ -31,7 +31,7 @@ def run_jobs(jobs: Sequence[Job], workers: int | None) -> None:
     if count == 1 or not isinstance(get_active_backend()[0], LokyBackend):
         Parallel(min(count, cores), batch_size=1)(calls)
         return
-    serving = {"initializer": _serve, "initargs": (os.getpid(),)}
+    serving = {"initializer": exit_with_parent, "initargs": (os.getpid(),)}
     parallel = Parallel(count, batch_size=1, return_as="generator_unordered", **serving)
     try:
         with _deaf_to_interrupts():
@@ -89,15 +89,3 @@ def _deaf_to_interrupts() -> Iterator[None]:
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
             restore.callback(signal.signal, signal.SIGINT, handler)
         yield
-
-
-def _serve(parent: int) -> None:
-    """Starts a worker, which must not outlive its parent."""
-    Thread(target=_exit_after, args=(parent,), daemon=True).start()
-
-
-def _exit_after(parent: int) -> None:
-    # On Windows a process keeps its parent's number for good, and a launcher may stand between.
-    while os.name == "nt" or os.getppid() == parent:
-        sleep(_POLL_SECONDS)
-    os._exit(1)

@@ -18,7 +18,7 @@ from genc.runtime.inference.parameters import beside_written
 from genc.runtime.inference.parser import Parser, reasons
 from genc.runtime.inference.statistics import Labels, Lengths, Survey
 from genc.runtime.inference.vocabulary import count_words, known_labels, known_words
-from genc.runtime.sampling.stream import open_stream
+from genc.runtime.specs import open_stream
 from genc.runtime.tasks import get_task
 
 Record = dict[str, Any]

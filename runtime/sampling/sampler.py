@@ -15,8 +15,8 @@ from genc.compiler.example import Seeds, Step, Traced, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site, Weights
 from genc.dsl.diagnostics import GencError, error
-from genc.runtime.rewriting.marks import makes_marks, unmarked
 from genc.runtime.sampling.chance import Chance, Pseudorandom
+from genc.runtime.sampling.rewrites import finisher
 
 _MOST_REMEMBERED = 16_384
 
@@ -37,8 +37,8 @@ class Sampler:
         self, program: Program, traced: bool = True, observed: bool = False, rewrites: bool = True
     ) -> None:
         self.program = program
-        self._marks = makes_marks(program)
-        self._rewrites = self._marks and rewrites and not observed
+        self._finish = finisher(program, rewrites and not observed)
+        self._unmark = finisher(program, rewrites=False)
         self._mode: Mode = "observed" if observed else "traced" if traced else "plain"
         self._environment = program.environment.fork()
         self._trace: list[Step] = []
@@ -67,17 +67,13 @@ class Sampler:
                 self._bind(self._random)
             self._random.seed(seed)
             examples = self._run(count)
-        if self._rewrites:
-            from genc.runtime.rewriting.replacing import rewrite
-
-            rewrite(examples, seed, self.program.grammar.main.located_folder)
-        return unmarked(examples) if self._marks else examples
+        return self._finish(examples, seed)
 
     def draw_with(self, chance: Chance) -> Traced:
         """One example, whose choices `chance` makes."""
         if chance is not self._chance:
             self._bind(chance)
-        return unmarked(self._run(1))[0]
+        return self._unmark(self._run(1), 0)[0]
 
     def wrap_rules(self, wrap: Callable[[Callable[..., Any]], Callable[..., Any]]) -> None:
         """Put something around each call of a rule that was compiled to a function."""

@@ -8,14 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import chain
 from itertools import count as count_up
+from typing import Any
 
 from attrs import evolve, frozen
 
 from genc.compiler.example import Example, Traced
 from genc.compiler.pipeline import Compiled
+from genc.compiler.support.environment import Real
 from genc.dsl.diagnostics import GencError, Note
 from genc.runtime.sampling.sampler import Sampler, SamplingError
-from genc.runtime.specs import link_program
 
 BLOCK = 500
 _FEWEST_REPEATS = 20_000
@@ -27,6 +28,15 @@ class Stream:
     sampler: Sampler
     seed: int | str
     rule: str = "start"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A forked worker has the sampler already. Any other links the spec again."""
+        return _reopened, (
+            self.compiled,
+            self.sampler.program.environment.real,
+            self.seed,
+            self.rule,
+        )
 
     def block(self, number: int, size: int = BLOCK) -> list[Traced]:
         try:
@@ -69,9 +79,8 @@ class Stream:
         return shlex.join([*words, *(f"--set={text}" for text in self.compiled.overrides)])
 
 
-def open_stream(compiled: Compiled, seed: int | str, rule: str, observed: bool = False) -> Stream:
-    sampler = Sampler(link_program(compiled, rule), traced=False, observed=observed)
-    return Stream(compiled, sampler, seed, rule)
+def _reopened(compiled: Compiled, real: Real, seed: int | str, rule: str) -> Stream:
+    return Stream(compiled, Sampler(compiled.link(real, rule), traced=False), seed, rule)
 
 
 def block_sizes(count: int | None) -> Iterator[tuple[int, int]]:

@@ -1,20 +1,17 @@
 """How a spec looks in a notebook."""
 
+from collections.abc import Callable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import GencError
 from genc.dsl.printing import literal
 
-if TYPE_CHECKING:
-    from genc.spec import Spec
 
-
-def spec_html(spec: "Spec") -> str:
-    title = f"<b>{escape(repr(spec)[1:-1])}</b>"
+def spec_html(name: str, sample: Callable[[int], Sequence[Example]]) -> str:
+    title = f"<b>{escape(name)}</b>"
     try:
-        rows = "".join(map(_row, spec.sample(5)))
+        rows = "".join(map(_row, sample(5)))
     except GencError as problem:
         return f"{title}<pre>{escape(str(problem))}</pre>"
     return f"{title}<table><tr><th>text</th><th>target</th></tr>{rows}</table>"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from textwrap import dedent
@@ -65,7 +66,8 @@ class Spec:
         """A torch `IterableDataset` of the stream, endless by default. Workers share it out."""
         from genc.dataset import ExampleDataset
 
-        return ExampleDataset(self, size, seed, rule)
+        self.program_at(rule)  # A mistake shows here, not in a worker.
+        return ExampleDataset(partial(self.stream, seed, rule), size)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Spec, (self.compiled.source, self.compiled.overrides)
@@ -76,7 +78,7 @@ class Spec:
     def _repr_html_(self) -> str:
         from genc.notebook import spec_html
 
-        return spec_html(self)
+        return spec_html(repr(self)[1:-1], self.sample)
 
 
 def load(path: str | PathLike[str], set: Mapping[str, object] | None = None) -> Spec:

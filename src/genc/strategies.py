@@ -8,17 +8,20 @@ from itertools import accumulate
 from os import PathLike
 from typing import Any
 
-from hypothesis import assume
-from hypothesis import strategies as st
-
 from genc.compiler import ir
 from genc.compiler.example import Traced
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.graphs import reachable
+from genc.runtime.extras import require
 from genc.runtime.sampling.chance import Pseudorandom
 from genc.runtime.sampling.sampler import Sampler
 from genc.spec import Spec, load
+
+require("hypothesis", "hypothesis")
+
+from hypothesis import assume  # noqa: E402
+from hypothesis import strategies as st  # noqa: E402
 
 # Hypothesis makes only so many choices. The rest of a large example, or of a `where` that keeps
 # failing on the simplest values, follows from one more.

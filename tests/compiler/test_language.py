@@ -74,6 +74,9 @@ def test_text(items, text):
             [1, 2, 7, 1, 1, 0, 0.5],
         ),
         ("[words(-21), ordinal(2), sigmoid(-9999)]", ["minus twenty-one", "second", 0]),
+        ("words(2050101)", "two million, fifty thousand, one hundred and one"),
+        ("[words(-0.05), words(2.0)]", ["minus zero point zero five", "two"]),
+        ("[ordinal(40), ordinal(1012)]", ["fortieth", "one thousand and twelfth"]),
         (
             '[str(true), len("ab"), lower("A"), upper("a"), cap("iPod x")]',
             ["true", 2, "a", "A", "IPod x"],

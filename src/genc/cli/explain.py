@@ -15,8 +15,7 @@ from genc.compiler.program import Program
 from genc.compiler.support.values import brief
 from genc.dsl.printing import literal
 from genc.runtime.sampling.derivation import Decision, derivation
-from genc.runtime.sampling.stream import open_stream
-from genc.runtime.specs import load_spec
+from genc.runtime.specs import load_spec, open_stream
 
 _VERDICTS = {"held": ("holds", "green"), "failed": ("fails: its alternative starts again", "red")}
 

@@ -13,8 +13,8 @@ from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.runtime.data.writing import FORMATS, write_examples
 from genc.runtime.outputs import Output, files_of
-from genc.runtime.sampling.stream import Stream, distinct, open_stream
-from genc.runtime.specs import load_spec
+from genc.runtime.sampling.stream import Stream, distinct
+from genc.runtime.specs import load_spec, open_stream
 
 _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".yml": "rasa", ".yaml": "rasa"}
 _LINE_BY_LINE = ("jsonl", "chat")
@@ -42,11 +42,9 @@ def run(arguments: Namespace) -> int:
     format = arguments.format or _BY_SUFFIX.get(suffix, "jsonl")
     with _opened(arguments, compiled) as out:
         if arguments.jobs > 1 and format in _LINE_BY_LINE and not arguments.unique:
-            from genc.runtime.sampling.workers import draw_in_parallel
+            from genc.runtime.sampling.workers import write_in_parallel
 
-            out.writelines(
-                draw_in_parallel(stream, arguments.n, arguments.jobs, partial(_encoded, format))
-            )
+            write_in_parallel(stream, arguments.n, arguments.jobs, partial(_encoded, format), out)
         else:
             write_examples(_blocks(stream, arguments), format, out)
     return 0
@@ -58,7 +56,7 @@ def _blocks(stream: Stream, arguments: Namespace) -> Iterable[Sequence[Example]]
     if arguments.jobs > 1:
         from genc.runtime.sampling.workers import draw_in_parallel
 
-        blocks = draw_in_parallel(stream, limit, arguments.jobs, list)
+        blocks = draw_in_parallel(stream, limit, arguments.jobs)
     return _unique(blocks, arguments.n) if arguments.unique else blocks
 
 
