@@ -25,10 +25,10 @@ def draft_classify(sheet: Sheet, examples: Sequence[Example]) -> None:
     """Dropped words change what a text means to a sentence encoder, so noise is only typos."""
     groups = by_target(examples)
     is_english = bool(groups) and english.is_english([e.text for g in groups for e in g.examples])
-    varied = ["[1] let e ~ pick(real)  typos(e, rate=0.05) -> e.target"]
+    varied = ["[1] let e ~ pick(short_real)  typos(e, rate=0.05) -> e.target"]
     if is_english:
         sheet.uses.append("use std.english as english")
-        varied.insert(0, "[3] let e ~ pick(real)  reword(e, english.synonyms) -> e.target")
+        varied.insert(0, "[3] let e ~ pick(short_real)  reword(e, english.synonyms) -> e.target")
     sheet.rows(Section.START, "start", ["[2] written", "[1] varied"] if groups else ["varied"])
     sheet.rows(Section.START, "varied", varied)
     if groups:

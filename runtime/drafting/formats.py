@@ -51,7 +51,7 @@ def formats_of(values: Sequence[str], is_english: bool) -> dict[str, list[str]]:
             continue  # The date decides the weekday.
         rows = [list(pattern.finditer(value)) for value in members]
         holes = [
-            Hole(*column[0].span(), source)
+            Hole(column[0].start(), column[0].end(), source)
             for column in zip(*rows, strict=False)
             if (source := _field(column, is_alone=len(rows[0]) == 1, is_english=is_english))
         ]

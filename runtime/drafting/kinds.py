@@ -18,7 +18,7 @@ def draft_seq2seq(sheet: Sheet, examples: Sequence[Example]) -> None:
     """Any word may bear on the target, so real examples are only misspelt."""
     some = _quotable(examples)
     sheet.rows(Section.START, "start", ["[4] written", "[1] varied"] if some else ["varied"])
-    varied = "let e ~ pick(real)  typos(e, keep=quoted(e)) -> e.target"
+    varied = "let e ~ pick(short_real)  typos(e, keep=quoted(e)) -> e.target"
     sheet.rule(Section.START, "varied", [varied])
     _write(sheet, copying_sentences(sheet, some, copies_in_strings(some), string_target))
 

@@ -10,7 +10,7 @@ from genc.dsl.importers.draft import Names
 
 _OWN = """written varied made_up seen_word word_start word_end other_words sentence aside no_slots
     telling_words named both reword substitute unique a b word
-    augmented noise fillers typos quoted english real values between words n e x"""
+    augmented noise fillers typos quoted english real short_real values between words n e x"""
 """The names that a draft defines or calls, whatever its data."""
 
 
@@ -19,7 +19,7 @@ class Section(Enum):
     TEMPLATES = "The examples, merged where they share words. Add other ways to say the same."
     NAMES = "Each label's name, as one more way to say it."
     PHRASES = "Slots with the words that lead up to them, which may follow in any order."
-    SLOTS = "The values of each slot. Adding real ones is the quickest way to a better model."
+    SLOTS = "The values of each slot. Adding real short_real ones is the quickest way to a better model."
     COPIES = "What the target copies from the text."
     MADE_UP = "Words that no example has, so that the model learns to find a slot by its context."
 

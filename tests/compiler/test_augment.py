@@ -161,3 +161,8 @@ def test_synonyms_replace_whole_words_outside_spans():
     assert [(e.text, slots(e)) for e in made] == [
         ("Pay for a buy or pay for a buyer", [("x", "buy")])
     ]
+
+
+def test_a_very_long_example_does_not_stop_sampling():
+    real = [Example("word " * 100_000, "long"), Example("a short one", "short")]
+    assert {example.target for example in draw("augmented", real, 20)} == {"short"}
