@@ -7,6 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
+_SYMBOL = re.compile(r"\{\w+\}|[^{\s](?:[^{]*[^{\s])?")
+"""A rule's name, or all the words up to the next, as each symbol takes pcfg a step."""
+
 
 def tracery(rules):
     from tracery import Grammar
@@ -14,7 +17,12 @@ def tracery(rules):
     grammar = Grammar(
         {name: [re.sub("[{}]", "#", t) for t in texts] for name, texts in rules.items()}
     )
-    return lambda: grammar.flatten("#start#")
+
+    def draw():
+        grammar.clear_state()  # Or it keeps every node that it has expanded.
+        return grammar.flatten("#start#")
+
+    return draw
 
 
 def pcfg(rules):
@@ -24,7 +32,7 @@ def pcfg(rules):
     productions = [
         ProbabilisticProduction(
             Nonterminal(name),
-            [Nonterminal(word[1:-1]) if word[0] == "{" else word for word in text.split()],
+            [Nonterminal(word[1:-1]) if word[0] == "{" else word for word in _SYMBOL.findall(text)],
             prob=1 / len(texts),
         )
         for name, texts in rules.items()
@@ -50,6 +58,6 @@ def chatette(rules):
 
 draw = {"tracery": tracery, "pcfg": pcfg, "chatette": chatette}[sys.argv[1]](json.load(sys.stdin))
 count, start = 0, time.process_time()
-while time.process_time() - start < 0.5:
+while time.process_time() - start < 0.25:
     count += len([draw() for _ in range(100)])
 print(count / (time.process_time() - start))

@@ -2,17 +2,20 @@
 
     npm install --prefix TOOLS tracery-grammar chatito
     python -m venv TOOLS/venv && TOOLS/venv/bin/pip install chatette pcfg tracery
-    python bench/sampling/run.py [TOOLS]
+    python bench/sampling/run.py [--tools TOOLS] [PART ...]
 
+The parts are api, to_file, jobs, start_up, scaling and specs; by default, all.
 Each figure is the best of several tries. Rates are in examples per CPU-second.
 """
 
+import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from grammars import GRAMMARS, as_spec
@@ -84,7 +87,7 @@ def api(tools):
 def against_peer(tools, peer, grammar):
     """The two take turns, as a shared machine's speed drifts."""
     spec, ours, theirs = genc.loads(grammar.spec), 0.0, 0.0
-    for _ in range(4):
+    for _ in range(3):
         ours = max(ours, 20_000 / best(lambda: spec.sample(20_000, trace=True))[0])
         theirs = max(theirs, peer_rate(tools, peer, grammar.rules))
     return f"{theirs:,.0f}: traced is {ours / theirs:.1f}x" if theirs else "failed"
@@ -104,14 +107,30 @@ def to_file(folder):
         count = 400_000 if name == "recursive" else 2_000_000
         sample = (GENC, "sample", spec, "-n", count, "-o", out)
         script = command(sys.executable, "-c", SCRIPT, name, count, out)
-        one, two, by_hand = best(
-            command(*sample),
-            command(*sample, "--jobs", 2),
-            script,
-            clock=time.perf_counter,
-            tries=2,
-        )
-        print(f"{name} to a file: {by_hand / one:.1f}x a script; --jobs 2 is {one / two:.2f}x more")
+        ours, by_hand = best(command(*sample), script, clock=time.perf_counter, tries=2)
+        print(f"{name} to a file: {by_hand / ours:.1f}x a script")
+
+
+def jobs(folder):
+    """By the clock, so it needs two idle cores. CPU time gives the gain that those would allow."""
+    for name, grammar in GRAMMARS.items():
+        spec, out = folder / f"{name}.gen", folder / "out.jsonl"
+        spec.write_text(grammar.spec)
+        count = 800_000 if name == "recursive" else 4_000_000
+        runs = []
+        for size, workers in ((1, 1), (count, 1), (count, 2)):
+            out.unlink(missing_ok=True)  # Or replacing a large file is timed too.
+            runs.append(clock_and_cpu("sample", spec, "-n", size, "-o", out, "--jobs", workers))
+        (_, start), (one, one_cpu), (two, two_cpu) = runs
+        allowed = one_cpu / (start + (two_cpu - start) / 2)
+        print(f"{name}: --jobs 2 gives {one / two:.2f}x; CPU time allows {allowed:.2f}x")
+
+
+def clock_and_cpu(*words):
+    before = os.times()
+    command(GENC, *words)()
+    after = os.times()
+    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
 
 
 def start_up(folder):
@@ -143,8 +162,13 @@ def scaling(folder):
 
 
 if __name__ == "__main__":
-    api(Path(sys.argv[1]) if sys.argv[1:] else None)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--tools", type=Path)
+    parser.add_argument("parts", nargs="*")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (to_file, start_up, scaling):
-            part(Path(scratch))
-    specs()
+        parts = {"api": partial(api, arguments.tools)}
+        parts |= {f.__name__: partial(f, Path(scratch)) for f in (to_file, jobs, start_up, scaling)}
+        parts["specs"] = specs
+        for name in arguments.parts or parts:
+            parts[name]()
