@@ -1,4 +1,4 @@
-"""`stats` against a plain script, and `fit` with seeds against `fit` without, as ratios of CPU time.
+"""CPU time of `stats` against a plain script, and of `fit` with seeds against `fit` without.
 
     python bench/inference.py [--rows 500000] [--texts 5000] [--rounds 3]
 
@@ -20,7 +20,7 @@ from genc.runtime.inference.parser import Parser
 from genc.runtime.inference.report import measure
 
 ORDERS = """
-start = greeting kind:(order -> "order" | "cancel order" between(1, 9999) -> "cancel") thanks -> kind
+start = greeting kind:(order -> "order" | "cancel" between(1, 9999) -> "cancel") thanks -> kind
 greeting BY = "hey" | "hello" | "good morning" | ""
 order BY = ("gimme" | "I want" | "could I have") COUNT ("teas" | "coffees" | "scones") place?
 place = "for" ("room" | "table" | "desk") between(1, 99)

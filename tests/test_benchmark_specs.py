@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from genc.compiler.example import Example, Span
+from genc.runtime.inference.seed_effects import seed_effects
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import load_spec
 from genc.runtime.tasks import get_task
@@ -93,3 +94,15 @@ def test_a_reply_tells_of_the_restaurant_that_was_found(simulator):
         _, name, *facts = example.text.split(" | ")[0].split()
         stated = re.findall(r"(\w+) (?:food|of town|price range)", example.target)
         assert name in example.target and set(stated) <= set(facts), example
+
+
+@pytest.mark.parametrize("name", ["relations", "sentihood", "word_problems"])
+def test_a_constant_turns_the_seeds_off(name):
+    def moved(*overrides):
+        program = load_spec(SPECS / f"{name}.gen", overrides).link(lambda: REAL)
+        return [
+            len({tuple(step["samples"]) for step in seed["steps"]}) > 1
+            for seed in seed_effects(program, program.written, samples=200)
+        ]
+
+    assert all(moved()) and not any(moved("seeded=0"))
