@@ -29,7 +29,7 @@ def draft_classify(sheet: Sheet, examples: Sequence[Example]) -> None:
     if is_english:
         sheet.uses.append("use std.english as english")
         varied.insert(0, "[3] let e ~ pick(short_real)  reword(e, english.synonyms) -> e.target")
-    sheet.rows(Section.START, "start", ["[2] written", "[1] varied"] if groups else ["varied"])
+    sheet.rows(Section.START, "start", ["[4] written", "[1] varied"] if groups else ["varied"])
     sheet.rows(Section.START, "varied", varied)
     if groups:
         sheet.rows(Section.START, "written", _ways_to_write(sheet, groups, is_english))

@@ -19,7 +19,7 @@ class Section(Enum):
     TEMPLATES = "The examples, merged where they share words. Add other ways to say the same."
     NAMES = "Each label's name, as one more way to say it."
     PHRASES = "Slots with the words that lead up to them, which may follow in any order."
-    SLOTS = "The values of each slot. Adding real short_real ones is the quickest way to a better model."
+    SLOTS = "The values of each slot. Adding real ones is the quickest way to a better model."
     COPIES = "What the target copies from the text."
     MADE_UP = "Words that no example has, so that the model learns to find a slot by its context."
 
