@@ -75,7 +75,9 @@ class Columns:
         found = self._named(name, "spans", default="spans")
         if not search or name != "spans" or (found and self._firsts[found] is not None):
             return found
-        return self._only("spans", _called(_SPAN_COLUMNS, self._marked) or self._marked) or found
+        # Records under a usual name are read even if they are malformed, to say what is wrong.
+        marked = self._marked or _called(_SPAN_COLUMNS, self._holding_records())
+        return self._only("spans", _called(_SPAN_COLUMNS, marked) or marked) or found
 
     def listed(self) -> str:
         names = [name for name, first in self._firsts.items() if not isinstance(first, dict)]
@@ -104,6 +106,10 @@ class Columns:
             if not _is_within(name, found) and (looks_like_spans(first) or self._holds_tags(name)):
                 found.append(name)
         return found
+
+    def _holding_records(self) -> list[str]:
+        lists = {name: first for name, first in self._firsts.items() if isinstance(first, list)}
+        return [name for name, first in lists.items() if isinstance(first[0], dict | list)]
 
     def _holds_tags(self, name: str) -> bool:
         first = self._firsts[name]

@@ -34,6 +34,9 @@ def read_csv(source: Source) -> Table:
 
 
 def read_tsv(source: Source) -> Table:
+    """A spreadsheet may have saved it with another separator."""
+    if "\t" not in source.text and any(mark in source.lines[0] for mark in _SEPARATORS):
+        return read_csv(source)
     return _read(source, "\t")
 
 

@@ -28,8 +28,10 @@ def _sheets(path: Path, at: Location | None) -> dict[str, list[Line]]:
     try:
         book = calamine.CalamineWorkbook.from_filelike(BytesIO(read_bytes(path, at)))
         for about in book.sheets_metadata:
-            sheet = book.get_sheet_by_name(about.name)
-            if about.visible == calamine.SheetVisibleEnum.Visible and sheet.start:
+            visible = about.visible == calamine.SheetVisibleEnum.Visible
+            if not visible or about.typ != calamine.SheetTypeEnum.WorkSheet:
+                continue
+            if (sheet := book.get_sheet_by_name(about.name, load_merged_cells=False)).start:
                 rows = enumerate(sheet.to_python(), sheet.start[0] + 1)
                 sheets[about.name] = [(n, [_text(cell) for cell in cells]) for n, cells in rows]
     except calamine.CalamineError as problem:
