@@ -31,6 +31,10 @@ def read_spans(value: Any, text: str, tokens: Any = None) -> tuple[Span, ...]:
         value = _cell(value)
     if not value:
         return ()
+    if isinstance(value, tuple):  # A reader made them, from tags.
+        return tuple(span for each in value if (span := trimmed(each, text)).start < span.end)
+    if plain := _plain(value, text):
+        return plain
     if isinstance(value, list) and is_label(value[0]):
         spans = _from_tags(value, text, _cell(tokens) if isinstance(tokens, str) else tokens)
     else:
@@ -56,6 +60,22 @@ def has_tags(value: Any, outside: bool = False) -> bool:
     if not isinstance(tags, list) or (outside and "O" not in tags):
         return False
     return all(isinstance(tag, str) and TAG.fullmatch(tag) for tag in tags)
+
+
+def _plain(items: Any, text: str) -> tuple[Span, ...]:
+    """Spans in genc's own form that need no change, as most are. Otherwise nothing."""
+    spans, done = [], 0
+    try:
+        for item in items:
+            start, end, label = item["start"], item["end"], item["label"]
+            sound = len(item) == 3 and label and type(label) is str and done <= start < end
+            if not sound or text[start].isspace() or text[end - 1].isspace():
+                return ()
+            spans.append(Span(start, end, label))
+            done = end
+    except (TypeError, LookupError):
+        return ()
+    return tuple(spans)
 
 
 def _cell(cell: str) -> Any:
@@ -85,7 +105,7 @@ def _from_tags(tags: Sequence[Any], text: str, tokens: Any) -> Sequence[Span]:
 
 def _written(value: Any) -> Iterator[_Written]:
     """From a list of spans, or from a record that has a span or a list of them for each label."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, list):
         for item in value:
             yield from _item(item, None)
     elif isinstance(value, dict):
@@ -99,10 +119,6 @@ def _written(value: Any) -> Iterator[_Written]:
 def _item(item: Any, label: Any) -> list[_Written]:
     marked = None
     match item:
-        case {"start": int(start), "end": int(end), "label": str(label)} if label:
-            return [(Span(start, end, label), item.get("text"))]
-        case Span():
-            return [(item, None)]
         case dict():
             offsets = _offsets(item)
             label, marked = _first(item, _LABELS, label), item.get("text")
@@ -112,11 +128,11 @@ def _item(item: Any, label: Any) -> list[_Written]:
             offsets = first, last
         case _:
             raise _malformed(item)
-    begin, stop = map(_whole, offsets)
+    start, end = map(_whole, offsets)
     labels = label if isinstance(label, list) and label else [label]
-    if begin is None or stop is None or not all(map(is_label, labels)):
+    if start is None or end is None or not all(map(is_label, labels)):
         raise _malformed(item)
-    return [(Span(begin, stop, label_text(each)), marked) for each in labels]
+    return [(Span(start, end, label_text(each)), marked) for each in labels]
 
 
 def _offsets(record: dict[str, Any]) -> tuple[Any, Any]:

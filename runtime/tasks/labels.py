@@ -50,11 +50,12 @@ def read_labels(values: Sequence[Any], multilabel: bool) -> list[Any]:
 def list_in(cell: str) -> Any:
     """The list that a cell holds, as JSON or as pandas writes it; otherwise the cell."""
     if cell.startswith("[") and cell.endswith("]"):
-        with suppress(DecodeError, RecursionError):
+        try:
             return json.decode(cell)
-        # NumPy writes no commas, and Python would join its strings into one.
-        with catch_warnings(action="ignore"), suppress(*_NOT_PYTHON):
-            return literal_eval(_GAP.sub(r"\1, ", cell))
+        except (DecodeError, RecursionError):
+            # NumPy writes no commas, and Python would join its strings into one.
+            with catch_warnings(action="ignore"), suppress(*_NOT_PYTHON):
+                return json.decode(json.encode(literal_eval(_GAP.sub(r"\1, ", cell))))
     return cell
 
 
