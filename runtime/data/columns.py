@@ -61,6 +61,9 @@ class Columns:
         return next((name for name in named if _is_words(self._firsts[name])), None)
 
     def target(self, name: str, usual: Sequence[str]) -> str | None:
+        """The empty name says that there is none."""
+        if not name:
+            return None
         if found := self._named(name, "target", default="target"):
             return found
         if not _called(usual, list(self._firsts)):

@@ -96,6 +96,9 @@ def _fitting(examples: list[Example], task: TaskPlan, key: str) -> list[Example]
         if reason := misfit(example):
             message = f"{example.text!r:.80} does not fit the task: {reason}"
             raise error("misfit", message, task.at(key), "change the data, or the kind of the task")
+    if key != "dev" and get_task(task).predicts_spans and not any(e.spans for e in examples):
+        fix = "mark spans with `@label`, or use `classify` for labels alone"
+        raise error("no-spans", "there is no span in this data", task.at(key), fix)
     return examples
 
 

@@ -69,8 +69,10 @@ class Tag(Task):
         return wrong_target(example, "a label, a list of labels or `none`")
 
     def read_targets(self, values: Sequence[Any]) -> Sequence[Any]:
-        # A column that is empty throughout says that the data has no labels.
-        return read_labels(values, self.multilabel and any(value is not None for value in values))
+        # Annotation tools write an empty list of labels even in a project that has none.
+        if all(value in (None, "", "[]", [], {}) for value in values):
+            return [[] if self.multilabel and value is not None else None for value in values]
+        return read_labels(values, self.multilabel)
 
     def target_labels(self, example: Example) -> tuple[str, ...]:
         return labels_in(example.target) if has_label(example) else ()

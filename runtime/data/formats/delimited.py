@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from msgspec import json
 
@@ -24,8 +24,8 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
 _SEPARATOR_HINT = re.compile(r'"?sep=.?"?\s*', re.IGNORECASE)
 _COLUMNS = ("text", "target", "spans")
-# Other programs quote the header as they quote the rows. genc quotes every row, but not these.
-_WRITTEN_BY_GENC = re.compile(r'(?:".*",)?text,target,spans(?:,confidence)?\n"(?:[^"]|"")*+","')
+# Other programs quote the header as they quote the rows. genc quotes every row, but no header.
+_WRITTEN_BY_GENC = re.compile(r'(?:.*,)?text,target,spans(?:,confidence)?\n"(?:[^"]|"")*+","')
 
 
 def read_csv(source: Source) -> Table:
@@ -45,9 +45,7 @@ def write_csv(blocks: Iterable[Sequence[Example]], out: BinaryIO) -> None:
     blocks = iter(blocks)
     first = next(blocks, ())
     names = _names([each for each in first if isinstance(each, Prediction)])
-    others = names[: names.index("text")]
-    start = _quoted([[guard(name) for name in others]]).replace(b"\r\n", b",") if others else b""
-    out.write(start + ",".join(names[len(others) :]).encode() + b"\r\n")
+    out.write(_quoted([[guard(name) for name in names]], csv.QUOTE_MINIMAL))
     for block in chain([first], blocks):
         if block and isinstance(block[0], Prediction):
             out.write(_quoted(_record_cells(each.record(), names) for each in block))
@@ -63,9 +61,9 @@ def _names(predictions: Sequence[Prediction]) -> list[str]:
     return [*others, *_COLUMNS, *(["confidence"] if sure or unknown else [])]
 
 
-def _quoted(rows: Iterable[Sequence[str]]) -> bytes:
+def _quoted(rows: Iterable[Sequence[str]], quoting: Literal[0, 1] = csv.QUOTE_ALL) -> bytes:
     buffer = io.StringIO()
-    csv.writer(buffer, quoting=csv.QUOTE_ALL).writerows(rows)
+    csv.writer(buffer, quoting=quoting).writerows(rows)
     return buffer.getvalue().encode()
 
 

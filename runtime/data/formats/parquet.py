@@ -58,9 +58,11 @@ def write_parquet(blocks: Iterable[Sequence[Example]], out: BinaryIO) -> None:
 
 def _values(column: Any, arrow: Any) -> list[Any]:
     """What Python cannot hold, such as a time in nanoseconds, comes as text or not at all."""
-    for convert in lambda: column, lambda: column.cast(arrow.string()):
-        with suppress(ValueError, OverflowError, arrow.ArrowException):
-            return list(convert().to_pylist())
+    failures = ValueError, OverflowError, arrow.ArrowException
+    with suppress(*failures):
+        return list(column.to_pylist())
+    with suppress(*failures):
+        return list(column.cast(arrow.string()).to_pylist())
     return [None] * len(column)
 
 

@@ -37,7 +37,7 @@ def annotation(*values, **more):
     [
         ({"text": TEXT, "label": [[0, 3, "city"]]}, None),
         ({"data": TEXT, "label": [[0, 4, "city"]]}, None),
-        ({"text": TEXT, "marks": [[0, 3, "city"]], "spans": []}, None),
+        ({"text": TEXT, "marks": [[0, 3, "city"]], "spans": [], "cats": []}, None),
         (
             {"text": TEXT, "entities": [{"label": "city", "start_offset": 0, "end_offset": 3}]}
             | {"cats": ["go"], "relations": []},
@@ -126,6 +126,11 @@ nlu:
     assert (
         read_examples(saved("data/nlu.yml", text).parent, TAG) == [Example(TEXT, "no", SPANS)] * 5
     )
+
+
+def test_a_tag_task_can_leave_the_labels_out(read):
+    row = {"text": TEXT, "labels": NESTED, "intent": "go", "category": "travel"}
+    assert read([row], TaskPlan(kind="tag", target="")) == [Example(TEXT, None, SPANS)]
 
 
 def test_dotted_paths(read):
@@ -248,3 +253,9 @@ def test_a_folder_that_holds_test_data_too_is_refused(saved, other):
 def test_unlabelled_texts(saved, name, content):
     plan = TaskPlan(kind="tag", unlabelled=DataFile((saved(name, content),)))
     assert read_unlabelled(plan) == ["one, two", "three"]
+
+
+def test_sampled_data_needs_spans_too(saved):
+    spec = saved("a.gen", "start = between(1, 99)\ntask tag { train = sample(start, 20) }")
+    with pytest.raises(GencError, match="no-spans"):
+        load_splits(load_spec(spec))
