@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import typing
+from collections.abc import Iterator
 
-from attrs import field, frozen
+from attrs import field, fields, frozen
 
 from genc.dsl.source import Location, Source
 
@@ -320,3 +321,23 @@ Expr = (
 )
 Item = Template | Name | Call | Bind | Choice | Maybe | Repeat | Each | Labelled | Glue | Shuffle
 Definition = Rule | Const | Def | Seed | Use | Block
+
+
+def children(node: Node) -> Iterator[Node]:
+    for attribute in fields(type(node)):
+        value = getattr(node, attribute.name)
+        values = value if isinstance(value, tuple) else [value]
+        yield from (each for each in values if isinstance(each, Node))
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in children(node):
+        yield from walk(child)
+
+
+def plain_text(node: Node) -> str | None:
+    """The text of a string without holes. None for anything else."""
+    if isinstance(node, Template) and all(isinstance(part, str) for part in node.parts):
+        return "".join(map(str, node.parts))
+    return None

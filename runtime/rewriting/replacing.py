@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
-from pathlib import Path
 from random import Random
 
 from attrs import frozen
 
 from genc.compiler.example import Example, Span
-from genc.runtime.rewriting.cache import suggestions
-from genc.runtime.rewriting.marks import BLANK, is_mark
+from genc.compiler.grammar import Grammar
+from genc.dsl.diagnostics import error
+from genc.runtime.rewriting.marks import BLANK, PREFIX, is_mark, named_models
+from genc.runtime.rewriting.suggesting import suggestions
 from genc.runtime.text.numerals import numerals
 from genc.runtime.text.words import split
 
@@ -21,15 +22,19 @@ _LETTERS = "XYZWVUTSRQPNMLKJHGFEDCB"
 Stretch = tuple[int, int]
 
 
-def rewrite(examples: Sequence[Example], seed: int | str, folder: Path) -> None:
+def rewrite(examples: Sequence[Example], seed: int | str, grammar: Grammar) -> None:
     """Rewrites in place, and removes the marks. Each round takes every example's last mark, which
-    has no other inside it. `folder` is where the names of local models start."""
+    has no other inside it."""
+    folder, models = grammar.main.located_folder, named_models(grammar)
     while jobs := [job for n, example in enumerate(examples) if (job := _last_job(example, n))]:
         by_label = defaultdict(list)
         for job in jobs:
             by_label[job.mark.label].append(job)
         for label, group in by_label.items():
-            _, action, name = label.split(":", 2)
+            action, _, name = label.removeprefix(PREFIX).partition(":")
+            if action not in ("paraphrase", "fill") or (models is not None and name not in models):
+                message = f"the span label `{label}` was not made by a rule of `std.neural`"
+                raise error("reserved-label", message, fix=f"start no label with `{PREFIX}`")
             drafts = [_fill(job) if action == "fill" else _paraphrase(job) for job in group]
             found = suggestions(action, name, folder, [draft.prompt for draft in drafts])
             for job, draft in zip(group, drafts, strict=True):

@@ -16,9 +16,9 @@ def finisher(program: Program, rewrites: bool) -> Finish:
 
     def finish(examples: list[Traced], random_seed: int | str) -> list[Traced]:
         if has_marks and rewrites:
-            from genc.runtime.rewriting.replacing import rewrite  # It imports torch.
+            from genc.runtime.rewriting.replacing import rewrite  # Slow to import.
 
-            rewrite(examples, random_seed, program.grammar.main.located_folder)
+            rewrite(examples, random_seed, program.grammar)
         return unmarked(examples) if has_marks else examples
 
     return finish

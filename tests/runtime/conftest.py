@@ -1,9 +1,11 @@
-"""Tiny pretrained models with random weights, so that no test needs a network."""
+"""Tiny models with random weights and a mock endpoint, so that no test needs a network."""
 
+import os
 from string import ascii_lowercase, digits
 
 import pytest
 import torch
+from support.chat import ChatServer
 
 
 @pytest.fixture(scope="session")
@@ -55,3 +57,14 @@ def checkpoints(tmp_path_factory):
         network.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)
     return folder
+
+
+@pytest.fixture
+def chat(monkeypatch, tmp_path):
+    """A mock endpoint, an empty cache, and none of the developer's own settings."""
+    for name in [name for name in os.environ if name.startswith(("GENC_LLM_", "OPENAI_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr("genc.runtime.cache.user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+    with ChatServer() as server:
+        yield server

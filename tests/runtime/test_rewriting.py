@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from genc.dsl.diagnostics import GencError
 from genc.dsl.source import Source
-from genc.runtime.rewriting import language_models
+from genc.runtime.endpoint import Reply
+from genc.runtime.rewriting import language_models, suggesting
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import compile_text, link_program
 
@@ -23,7 +24,8 @@ WRITTEN = "Well, fly 2 of us from San Jose to Oslo thanks"
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         folder = tmp_path_factory.mktemp("cache")
-        patch.setattr("genc.runtime.rewriting.cache.user_cache_path", lambda name: folder)
+        patch.setattr("genc.runtime.cache.user_cache_path", lambda name: folder)
+        patch.delenv("GENC_LLM_URL", raising=False)
         yield folder
 
 
@@ -199,3 +201,38 @@ def test_a_chat_model_opens_once_and_ends_its_turn_in_its_own_way(tmp_path, decl
         "hello",
         "hello",
     ]
+
+
+@pytest.mark.parametrize("label", ['"neural:fill:" + "other/model"', '"neural:"'])
+def test_a_label_that_looks_like_a_mark_loads_no_model(answer, label):
+    batches = answer(lambda prompt: ["b"])
+    with pytest.raises(GencError, match="reserved-label"):
+        sampler(f'start = "a"@({label})').draw(1, 0)
+    assert batches == []
+
+
+def test_the_name_of_a_model_may_be_computed(answer):
+    answer(lambda prompt: ["b"])
+    (example,) = sampler('const m = "m"\nstart = fill_with(m, "a")').draw(1, 0)
+    assert example.text == "b"
+
+
+def test_the_environments_endpoint_paraphrases_and_says_so(chat, answer, monkeypatch, caplog):
+    monkeypatch.setenv("GENC_LLM_URL", chat.url)
+    monkeypatch.setenv("GENC_LLM_MODEL", "big")
+    suggesting._shared_endpoint.cache_clear()
+    local = answer(lambda prompt: ["locally"])
+    chat.say('Here X is kept.\n```json\n["head for X", "leave"]\n```')
+    rules = 'start = paraphrase(trip) | paraphrase_with("m", "hi")\n'
+    rules += 'trip = "go to" ("Oslo" | "Lima")@city'
+    examples = sampler(rules).draw(200, 0) + sampler(rules).draw(200, 1)
+    trips = {f"{verb} {city}" for verb in ("go to", "head for") for city in ("Oslo", "Lima")}
+    assert {example.text for example in examples} == {*trips, "locally"}
+    assert (len(chat.requests), local) == (1, [["hi"]])
+    assert chat.sent().endswith("go to X")
+    assert [chat.url in message for message in caplog.messages] == [True]
+
+
+@pytest.mark.parametrize("text", ["I have kept X once.", '["go X", "head for X', '[["go X"]]', ""])
+def test_a_reply_that_is_no_list_of_texts_gives_no_paraphrase(text):
+    assert suggesting._paraphrases(Reply(text, True)) == []

@@ -13,7 +13,8 @@ from genc.compiler.resolve.expressions import BUILTIN_NAMES, ITEM_BUILTINS
 from genc.dsl import syntax
 from genc.dsl.mistakes import RESERVED
 from genc.dsl.source import Source
-from genc.lsp.names import Names, Sources, children, introduced_by, walk
+from genc.dsl.syntax import children, walk
+from genc.lsp.names import Names, Sources, introduced_by
 
 _OPENERS = ("const", "def", "seed", "fixed", "use", "sweep", "set", *PLANS)
 _KINDS = {"rule": Kind.Class, "constant": Kind.Constant, "seed": Kind.Variable}

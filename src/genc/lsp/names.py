@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from attrs import evolve, field, fields, frozen
+from attrs import evolve, field, frozen
 
 from genc.compiler.grammar import Grammar, Module, Named, Reference
 from genc.compiler.ir import Symbol
 from genc.compiler.pipeline import Compiled, analyse
 from genc.dsl import syntax
 from genc.dsl.source import Location, Source
+from genc.dsl.syntax import walk
 from genc.runtime.specs import DiskLoader
 
 Sources = Mapping[Path, Source]
@@ -79,19 +80,6 @@ class Names:
                 if argument.keyword in parameters:
                     at = _opening(argument.at, argument.keyword)
                     yield Reference(at, parameters[argument.keyword])
-
-
-def children(node: syntax.Node) -> Iterator[syntax.Node]:
-    for attribute in fields(type(node)):
-        value = getattr(node, attribute.name)
-        values = value if isinstance(value, tuple) else [value]
-        yield from (each for each in values if isinstance(each, syntax.Node))
-
-
-def walk(node: syntax.Node) -> Iterator[syntax.Node]:
-    yield node
-    for child in children(node):
-        yield from walk(child)
 
 
 def introduced_by(node: syntax.Node) -> list[syntax.Name]:
