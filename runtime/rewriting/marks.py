@@ -4,9 +4,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from genc.compiler.example import Span, Traced
-from genc.compiler.grammar import Grammar
+from genc.compiler.grammar import Grammar, Module
 from genc.compiler.program import Program
-from genc.compiler.resolve.modules import Module
 from genc.dsl import syntax
 
 PREFIX = "neural:"
