@@ -1,5 +1,7 @@
 import pickle
 import random
+import subprocess
+import sys
 
 import pytest
 from hypothesis import find, given
@@ -60,3 +62,16 @@ def test_the_strategy_shrinks_to_a_minimal_example():
 @given(examples(PAIRS))
 def test_the_strategy_keeps_to_where(example):
     assert example.target[0] > example.target[1]
+
+
+def test_only_the_strategies_need_hypothesis():
+    script = """
+import sys
+sys.modules["hypothesis"] = None
+import genc
+print(genc.loads('start = "hi"').sample()[0].text)
+import genc.strategies
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "hi\n"
+    assert 'pip install ".[hypothesis]"' in done.stderr

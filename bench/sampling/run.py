@@ -40,6 +40,13 @@ with open(sys.argv[3], "w") as out:
     for _ in range(int(sys.argv[2])):
         out.write(json.dumps(draw()) + "\\n")
 """
+PARENT_SHARE = """
+import os
+from genc.cli.main import main
+assert not main()
+times = os.times()
+print(sum(times[:2]) / sum(times[:4]))
+"""
 
 
 def best(*actions, clock=time.process_time, tries=5):
@@ -112,25 +119,20 @@ def to_file(folder):
 
 
 def jobs(folder):
-    """By the clock, so it needs two idle cores. CPU time gives the gain that those would allow."""
+    """By the clock, so it needs two idle cores. What the parent does cannot be shared out."""
     for name, grammar in GRAMMARS.items():
         spec, out = folder / f"{name}.gen", folder / "out.jsonl"
         spec.write_text(grammar.spec)
         count = 800_000 if name == "recursive" else 4_000_000
-        runs = []
-        for size, workers in ((1, 1), (count, 1), (count, 2)):
+        clock = []
+        for workers in (1, 2):
             out.unlink(missing_ok=True)  # Or replacing a large file is timed too.
-            runs.append(clock_and_cpu("sample", spec, "-n", size, "-o", out, "--jobs", workers))
-        (_, start), (one, one_cpu), (two, two_cpu) = runs
-        allowed = one_cpu / (start + (two_cpu - start) / 2)
-        print(f"{name}: --jobs 2 gives {one / two:.2f}x; CPU time allows {allowed:.2f}x")
-
-
-def clock_and_cpu(*words):
-    before = os.times()
-    command(GENC, *words)()
-    after = os.times()
-    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
+            sample = ("sample", spec, "-n", count, "-o", out, "--jobs", workers)
+            start = time.perf_counter()
+            done = command(sys.executable, "-c", PARENT_SHARE, *sample)()
+            clock.append(time.perf_counter() - start)
+        gain, share = clock[0] / clock[1], float(done.stdout)
+        print(f"{name}: --jobs 2 gives {gain:.2f}x; the parent takes {share:.0%} of the CPU time")
 
 
 def start_up(folder):

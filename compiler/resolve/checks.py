@@ -158,8 +158,8 @@ def _check_unreachable(grammar: Grammar, wanted: Iterable[ir.Symbol]) -> Iterato
 
 def _blamed(grammar: Grammar) -> Iterator[ir.Symbol]:
     """The main file's names that are defined or used at the place of an error."""
-    errors = (d for d in grammar.diagnostics if d.severity == "error")
-    places = (part.at for error in errors for part in (error, *error.notes))
+    errors = [d for d in grammar.diagnostics if d.severity == "error"]
+    places = [d.at for d in errors] + [note.at for d in errors for note in d.notes]
     starts = {(at.source, at.start) for at in places if at}
     named = {r.definition for r in grammar.references if (r.at.source, r.at.start) in starts}
     symbols = grammar.main.names.values()
