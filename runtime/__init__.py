@@ -1,1 +1,1 @@
-"""Sampling and data, which never import torch, and learning, which does."""
+"""Sampling and data, which never import torch, and models, tuning and training, which do."""

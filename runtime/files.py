@@ -85,6 +85,11 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
 def unwritable(what: str, problem: OSError) -> GencError:
     fix = "free some space, or write to another disk" if problem.errno in NO_ROOM else None
     return error("unwritable-file", f"cannot write {what}: {problem.strerror or problem}", fix=fix)

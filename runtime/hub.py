@@ -8,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import GencError, error
 from genc.dsl.source import Location
 
@@ -32,6 +33,14 @@ def transformers() -> ModuleType:
     library.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     library.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     return library
+
+
+def model_folder(plan: ModelPlan) -> Path:
+    """Of the pretrained model that a plan names."""
+    at = plan.at("name" if plan.name else "embeddings")
+    source = locate(plan.name or plan.embeddings or "", plan.folder)
+    otherwise = ', as in `model auto { name = "FOLDER" }`; or write `model lstm`, which needs none'
+    return fetch(source, at, otherwise)
 
 
 def fetch(source: str, at: Location | None = None, otherwise: str = "") -> Path:

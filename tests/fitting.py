@@ -4,14 +4,16 @@ import torch
 
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.models import build_model
-from genc.runtime.tasks import get_task
+from genc.runtime.models.building import assemble_network, survey
+from genc.runtime.tasks import for_examples, get_task
 
 
 def built(kind, examples, metric=None, **entries):
     torch.manual_seed(0)
     plan = ModelPlan(**{"hidden": 16, "kind": entries.pop("model", "lstm")} | entries)
-    return build_model(TaskPlan(kind=kind, metric=metric), plan, examples, [])
+    return assemble_network(
+        survey(for_examples(TaskPlan(kind=kind, metric=metric), examples), plan, examples, [])
+    )
 
 
 def score(model, examples):

@@ -5,7 +5,7 @@ must be: anything that `msgspec.convert` checks, or one of the classes here. A p
 `GencError` from `__attrs_post_init__` where entries contradict each other.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +64,13 @@ class Helper:
 class BlockPlan:
     places: Mapping[str, Location] = field(factory=dict, eq=False, repr=False)
     """Where each entry's value was written, by key. The block itself is under the empty key."""
+    folder: Path = field(default=Path(), eq=False, repr=False)
+    """Where the spec's paths start, from any working folder."""
+
+    @property
+    def written(self) -> Set[str]:
+        """The entries that the spec or an override gives."""
+        return self.places.keys() - {""}
 
     def at(self, key: str = "") -> Location | None:
         return self.places.get(key) or self.places.get("")

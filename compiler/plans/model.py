@@ -10,16 +10,23 @@ from genc.dsl.diagnostics import error
 
 Rate = Annotated[float, Meta(ge=0, lt=1)]
 
-# Entries that only one kind reads, and an example of each that the kind cannot do without.
-_OWNERS = {"name": "pretrained", "frozen": "pretrained", "build": "python"}
+# Entries that only some kinds read, and an example of each that the first cannot do without.
+_OWNERS = {
+    "name": ("pretrained", "kernel", "auto"),
+    "frozen": ("pretrained", "auto"),
+    "kernel_labels": ("pretrained",),
+    "build": ("python",),
+}
 _REQUIRED = {"name": '"sentence-transformers/all-MiniLM-L6-v2"', "build": "my_model"}
+
+Kind = Literal["auto", "kernel", "pretrained", "lstm", "gru", "transformer", "memory", "python"]
 
 
 @frozen(kw_only=True)
 class ModelPlan(BlockPlan):
     """An entry left at `None` is chosen from the kind, the task and the data."""
 
-    kind: Literal["lstm", "gru", "transformer", "memory", "pretrained", "python"] = "lstm"
+    kind: Kind = "auto"
     hidden: Annotated[int, Meta(ge=1, le=4096)] = 64
     layers: Annotated[int, Meta(ge=1, le=64)] | None = None
     dropout: Rate | None = None
@@ -31,17 +38,29 @@ class ModelPlan(BlockPlan):
     embeddings: str | None = None
     name: str | None = None
     frozen: bool = False
+    kernel_labels: bool = False
+    """For `tag`: whether the labels come from a `kernel` model beside the tagger."""
     build: Helper | None = None
 
+    def as_kernel(self) -> "ModelPlan":
+        """With the same pretrained encoder."""
+        return ModelPlan(
+            kind="kernel",
+            name=self.name,
+            layers=self.layers,
+            places=self.places,
+            folder=self.folder,
+        )
+
     def __attrs_post_init__(self) -> None:
-        if self.embeddings and self.kind == "pretrained":
+        if self.embeddings and (self.name or self.kind == "kernel"):
             message = "a pretrained model has its own `embeddings`"
             raise error("unused-entry", message, self.at("embeddings"), "remove this entry")
-        for key, owner in _OWNERS.items():
-            if getattr(self, key) and self.kind != owner:
+        for key, owners in _OWNERS.items():
+            if getattr(self, key) and self.kind not in owners:
                 message = f"`{key}` means nothing to `model {self.kind}`"
-                fix = f"remove it, or write `model {owner}`"
+                fix = f"remove it, or write `model {owners[0]}`"
                 raise error("unused-entry", message, self.at(key), fix)
-            if key in _REQUIRED and not getattr(self, key) and self.kind == owner:
+            if key in _REQUIRED and not getattr(self, key) and self.kind == owners[0]:
                 fix = f"add `{key} = {_REQUIRED[key]}`"
-                raise error("missing-entry", f"`model {owner}` needs `{key}`", self.at(), fix)
+                raise error("missing-entry", f"`model {self.kind}` needs `{key}`", self.at(), fix)

@@ -57,7 +57,9 @@ class _Planner:
         elif len(settings) == len(entries):
             places = {key: entry.value.at for key, entry in entries.items()} | {"": at}
             with self.grammar.reporting(), values.blaming(at):
-                return PLANS[name](**settings, places=places)
+                main = self.grammar.main
+                folder = main.file.source.base / main.folder
+                return PLANS[name](**settings, places=places, folder=folder)
         return None
 
     def sweep(self) -> dict[str, list[str]]:
@@ -134,4 +136,5 @@ def _annotation(block: str, key: str, entry: syntax.Entry) -> Any:
 
 
 def _keys(block: str) -> dict[str, Any]:
-    return {key: field.type for key, field in fields_dict(PLANS[block]).items() if key != "places"}
+    entries = fields_dict(PLANS[block]).items()
+    return {key: field.type for key, field in entries if not field.inherited}

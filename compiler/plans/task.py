@@ -22,3 +22,5 @@ class TaskPlan(BlockPlan):
     """Set by data in which a target is a list of labels."""
     shots: Size | None = None
     metric: str | None = None
+    closed: bool | None = None
+    """Whether dev and test texts may come up in training. By default, only sampled ones may."""

@@ -24,6 +24,8 @@ ENTRIES_READ: dict[Method, tuple[str, ...]] = {
 
 @frozen(kw_only=True)
 class TrainPlan(BlockPlan):
+    """These defaults suit a small model. A run adapts the unwritten ones to its model and data."""
+
     steps: Size = 600
     batch: Size = 32
     real: Share = 0.25

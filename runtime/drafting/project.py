@@ -18,12 +18,12 @@ from genc.dsl.source import Source
 from genc.runtime.data.inputs import read_texts
 from genc.runtime.data.reading import read_examples
 from genc.runtime.data.splits import hold_out
-from genc.runtime.data.text import comparison_key
 from genc.runtime.drafting.examples import has_several_labels
 from genc.runtime.drafting.kinds import DRAFTERS
 from genc.runtime.drafting.sheet import Sheet
 from genc.runtime.files import replacing
 from genc.runtime.tasks import get_task
+from genc.runtime.text.forms import comparison_key
 
 Files = Mapping[Path, bytes]
 Origins = Mapping[str, Sequence[Path]]

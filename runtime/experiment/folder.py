@@ -11,16 +11,20 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import astuple
 
 from genc.dsl.diagnostics import error
 from genc.runtime.experiment.report import REPORT
-from genc.runtime.files import read_bytes, replacing
+from genc.runtime.files import read_bytes, write_bytes
 
 UNFINISHED = "unfinished"
 """The jobs' own folders lie here, until the report is written."""
 
 _RUNS = Path("runs")
 _IDENTITY = "run.json"
+_EARLIER = "earlier"
+
+TRAINING = 2
 
 
 class Identity(Struct):
@@ -29,6 +33,8 @@ class Identity(Struct):
     spec: str
     overrides: list[str]
     data: str
+    training: int = 1
+    """The version of the way that arms are trained. Arms of two versions are not compared."""
 
 
 def default_folder(spec: str, identity: Identity, resume: bool) -> Path:
@@ -53,7 +59,9 @@ def claim(folder: Path, identity: Identity, resume: bool) -> Iterator[None]:
         fix = "wait for it, or choose another folder with --out"
         raise error("run-busy", f"another run is writing to `{folder}`", fix=fix) from None
     try:
-        write_bytes(folder / _IDENTITY, json.encode(identity))
+        if not is_finished(folder):
+            _set_aside_earlier(folder, identity)
+            write_bytes(folder / _IDENTITY, json.encode(identity))
         yield
     finally:
         lock.release()
@@ -73,9 +81,12 @@ def discard(folder: Path) -> None:
         folder.rmdir()
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    with replacing(path) as temporary:
-        temporary.write_bytes(data)
+def _set_aside_earlier(folder: Path, identity: Identity) -> None:
+    """What an earlier release left unfinished is trained again. Its models are kept."""
+    if (folder / _IDENTITY).exists() and _identity(folder).training < identity.training:
+        for part in filter(Path.is_dir, list((folder / UNFINISHED).iterdir())):
+            _make(folder / _EARLIER)
+            part.rename(folder / _EARLIER / part.name)
 
 
 def _make(folder: Path) -> bool:
@@ -118,7 +129,10 @@ def _identity(folder: Path) -> Identity:
 
 def _check_same(folder: Path, now: Identity) -> None:
     then = _identity(folder)
-    if then == now:
+    if then.training > now.training:
+        raise error("newer-run", f"`{folder}` was started by a later release", fix="upgrade genc")
+    # An earlier release digested the data in its own way.
+    if then == now or (then.training < now.training and astuple(then)[:2] == astuple(now)[:2]):
         return
     if then.spec != now.spec:
         change = "the spec has changed"

@@ -1,49 +1,42 @@
 """The unit of work: one repeat of one arm. It leaves all that it makes in its own folder."""
 
-from contextlib import chdir
+from contextlib import suppress
 from pathlib import Path
-from time import monotonic
 
 from attrs import define, evolve, frozen
-from msgspec import Struct, json
+from msgspec import DecodeError, Struct, json
 
+from genc.compiler.pipeline import Compiled
+from genc.compiler.tuned import write_tuned
 from genc.dsl.diagnostics import GencError, Note, error
-from genc.dsl.source import Source
-from genc.runtime.data.splits import task_of
-from genc.runtime.experiment.folder import write_bytes
 from genc.runtime.experiment.points import prepare
 from genc.runtime.experiment.result import Result, describe
-from genc.runtime.learning.outcome import Progress
-from genc.runtime.tasks import get_task
-
-_SECONDS_BETWEEN_POSTS = 0.2
+from genc.runtime.files import write_bytes
+from genc.runtime.tasks.exposure import EXPOSURE
+from genc.runtime.training.outcome import Progress
 
 
 @frozen(kw_only=True)
 class Job:
-    """Plain data, so that another process or machine can take it up."""
+    """It pickles, so that another process or machine can take it up."""
 
     label: str
-    source: Source
-    overrides: tuple[str, ...]
+    compiled: Compiled
     arm: str
     repeat: int
     fingerprint: str
-    directory: Path
-    """The working directory, from which the spec's name leads to its files."""
     run_folder: Path
     folder: Path
 
     @property
-    def finished(self) -> bool:
-        return (self.folder / "result.json").exists()
-
-    @property
     def has_saved_work(self) -> bool:
-        return self.finished or (self.folder / "checkpoint").exists()
+        return bool(self.result()) or (self.folder / "checkpoint").exists()
 
-    def result(self) -> Result:
-        return json.decode((self.folder / "result.json").read_bytes(), type=Result)
+    def result(self) -> Result | None:
+        """None until the job has ended, and if its file is damaged: it then trains again."""
+        with suppress(OSError, DecodeError):
+            return json.decode((self.folder / "result.json").read_bytes(), type=Result)
+        return None
 
 
 class Status(Struct, frozen=True):
@@ -54,11 +47,11 @@ class Status(Struct, frozen=True):
     score: float | None = None
 
 
-def read_status(job: Job) -> Status:
-    try:
+def read_status(job: Job) -> Status | None:
+    """None before the job starts, and while it writes the file."""
+    with suppress(OSError, DecodeError):
         return json.decode((job.folder / "status.json").read_bytes(), type=Status)
-    except OSError:
-        return Status(job.label)
+    return None
 
 
 def run_job(job: Job) -> None:
@@ -68,8 +61,7 @@ def run_job(job: Job) -> None:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with chdir(job.directory):
-            _train(job)
+        _train(job)
     except GencError as problem:
         note = Note(f"while training {job.label}")
         raise GencError(*(evolve(d, notes=(*d.notes, note)) for d in problem.diagnostics)) from None
@@ -78,25 +70,28 @@ def run_job(job: Job) -> None:
 
 
 def _train(job: Job) -> None:
-    from genc.compiler.tuned import write_tuned
-    from genc.runtime.learning.arm import train_arm
-    from genc.runtime.models import save_model
+    from genc.runtime.models.storage import save_model
+    from genc.runtime.training.arm import train_arm
 
-    repeat = prepare(job.source, job.overrides, job.repeat)
-    compiled, splits = repeat.compiled, repeat.splits
+    compiled, repeat = job.compiled, prepare(job.compiled, job.repeat)
     if repeat.fingerprint != job.fingerprint:
         message = "the data, or a file that the spec uses, is not what it was when the run began"
         fix = "restore it and add --resume; a helper that makes real data must use `random`"
         raise error("run-changed", message, fix=fix)
     job.folder.mkdir(parents=True, exist_ok=True)
-    post = _Poster(job)
-    outcome = train_arm(compiled, splits, job.arm, job.repeat, post, job.folder / "checkpoint")
-    result = describe(job.arm, outcome, splits, get_task(task_of(compiled)))
+    post, checkpoint = _Poster(job), job.folder / "checkpoint"
+    outcome = train_arm(compiled, repeat.splits, job.arm, job.repeat, post, checkpoint)
+    result = describe(job.arm, outcome, repeat.splits)
     if job.repeat == 0:
         save_model(outcome.model, job.folder / "model")
-        result.tuned = write_tuned(compiled, outcome.program, outcome.weights, job.run_folder)
-    post.write(score=outcome.test.score if outcome.test else outcome.dev)
+        write_bytes(
+            job.folder / "model" / EXPOSURE, json.encode(outcome.tally.exposure, order="sorted")
+        )
+        program, weights = outcome.program, outcome.weights
+        result.tuned = write_tuned(compiled, program, weights, job.run_folder, outcome.settings)
+    post(post.latest, score=(outcome.test or outcome.dev).score)
     write_bytes(job.folder / "result.json", json.encode(result, enc_hook=str))
+    checkpoint.unlink(missing_ok=True)
 
 
 @define
@@ -105,14 +100,10 @@ class _Poster:
 
     job: Job
     latest: Progress | None = None
-    due: float = 0.0
 
-    def __call__(self, progress: Progress) -> None:
+    def __call__(self, progress: Progress | None, score: float | None = None) -> None:
         self.latest = progress
-        if monotonic() >= self.due:
-            self.write()
-
-    def write(self, score: float | None = None) -> None:
-        status = Status(self.job.label, self.latest, score)
-        write_bytes(self.job.folder / "status.json", json.encode(status))
-        self.due = monotonic() + _SECONDS_BETWEEN_POSTS
+        # In place, since Windows cannot replace a file that is being read. No run stops for it.
+        with suppress(OSError):
+            status = json.encode(Status(self.job.label, progress, score))
+            (self.job.folder / "status.json").write_bytes(status)

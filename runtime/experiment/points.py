@@ -1,23 +1,24 @@
 """The points of an experiment, each checked before any of them trains."""
 
 import re
-from collections.abc import Sequence
 from hashlib import sha256
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 from attrs import frozen
 from msgspec import json
 
-from genc.compiler.pipeline import Compiled, compile_spec
+from genc.compiler.pipeline import Compiled
+from genc.compiler.plans.model import ModelPlan
 from genc.dsl.diagnostics import error
-from genc.dsl.source import Source
 from genc.runtime.data.splits import Splits, load_splits, task_of
 from genc.runtime.experiment.summary import label
 from genc.runtime.files import read_bytes
-from genc.runtime.learning.audit import require_fit
+from genc.runtime.hub import model_folder
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import DiskLoader, compile_text
+from genc.runtime.training.defaults import settled
+from genc.runtime.training.gate import require_fit
 
 MOST_POINTS = 1000
 _TRIAL_EXAMPLES = 200
@@ -32,11 +33,12 @@ class Point:
     compiled: Compiled
     fingerprints: list[str]
     """One per repeat."""
+    model: ModelPlan
+    """What `model auto` comes to."""
 
 
 @frozen
 class Repeat:
-    compiled: Compiled
     splits: Splits
     fingerprint: str
     """A digest of the data and of the files that the spec uses."""
@@ -53,16 +55,19 @@ def plan_points(compiled: Compiled) -> list[Point]:
     ]
 
 
-def prepare(source: Source, overrides: Sequence[str], repeat: int) -> Repeat:
-    """Loads one repeat afresh, in the same way before the run and in each of its jobs."""
-    loader = DiskLoader()
-    compiled = compile_spec(source, loader, overrides)
+def prepare(compiled: Compiled, repeat: int) -> Repeat:
+    """Loads one repeat's data, in the same way before the run and in each of its jobs."""
     splits = load_splits(compiled, repeat)
     # Linking and drawing open the lexicons, and show a generator that does not fit the task.
-    generated = Sampler(compiled.link(lambda: splits.train)).draw(_TRIAL_EXAMPLES, "trial")
-    require_fit(task_of(compiled), generated)
+    trial = Sampler(compiled.link(lambda: splits.train), traced=False).draw(
+        _TRIAL_EXAMPLES, "trial"
+    )
+    require_fit(task_of(compiled), trial)
+    loader = compiled.grammar.modules.loader
+    assert isinstance(loader, DiskLoader)
     files = sorted({sha256(read_bytes(path)).hexdigest() for path in loader.opened})
-    return Repeat(compiled, splits, sha256(json.encode([splits, files], enc_hook=str)).hexdigest())
+    data = [splits.train, splits.dev, splits.test, splits.unlabelled, files]
+    return Repeat(splits, sha256(json.encode(data, enc_hook=str)).hexdigest())
 
 
 def _grid(compiled: Compiled) -> list[dict[str, str]]:
@@ -81,9 +86,14 @@ def _with(compiled: Compiled, settings: dict[str, str]) -> Compiled:
 
 
 def _point(name: str, settings: dict[str, str], compiled: Compiled) -> Point:
-    repeats = range(compiled.plan.train.repeats)
-    fingerprints = [prepare(compiled.source, compiled.overrides, n).fingerprint for n in repeats]
-    return Point(name, settings, compiled, fingerprints)
+    first = prepare(compiled, 0)
+    others = (prepare(compiled, repeat) for repeat in range(1, compiled.plan.train.repeats))
+    model = settled(compiled.plan, first.splits).model
+    if model.name or model.embeddings:
+        model_folder(model)  # Downloaded once, and not by every job.
+    return Point(
+        name, settings, compiled, [each.fingerprint for each in chain([first], others)], model
+    )
 
 
 def _folder_name(number: int, count: int, settings: dict[str, str]) -> str:

@@ -5,9 +5,9 @@ Stored reports must stay readable: a new field needs a default, and no field cha
 
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from msgspec import DecodeError, Struct, json
+from msgspec import UNSET, DecodeError, Struct, UnsetType, json
 
 from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
@@ -38,10 +38,14 @@ class Arm(Struct):
     metrics: dict[str, list[float]] = {}
     """Each of the task's metrics, on test."""
     leaked: list[int] = []
-    """How many generated examples had the text of a test example."""
+    """How many generated examples with the text of a test example were trained on."""
+    withheld: list[int] = []
+    """How many were not trained on, as they had the text of a dev or a test example."""
     curves: list[Curve] = []
     gave_up: list[bool] = []
-    """Whether the generator was dropped, as real examples alone did better on dev."""
+    """Whether tuning dropped the generator, as real examples alone did better."""
+    steered: bool = False
+    """Whether dev also steered this arm's tuning, so that its dev scores flatter it."""
 
     @property
     def scores(self) -> list[float]:
@@ -71,16 +75,20 @@ class Option(Struct):
     """Its effect on held-out real examples, in standard errors, if the tuning rule measures it."""
     history: list[float] = []
     """Its share at each step of the first repeat's curve, if it is among those that moved most."""
+    verdict: Literal["helped", "hurt"] | UnsetType | None = UNSET
+    example: Example | None = None
+    """With a verdict: one that the option made."""
+    witness: Example | None = None
+    """The real example which that one helps or misleads most."""
+
+    def __post_init__(self) -> None:
+        if self.verdict is UNSET:  # Release 0.1 stored none, and went by two standard errors.
+            evidence = self.evidence or 0
+            self.verdict = "helped" if evidence >= 2 else "hurt" if evidence <= -2 else None
 
     @property
     def moved(self) -> float:
         return abs(self.learnt - self.written)
-
-    @property
-    def effect(self) -> Literal["helped", "hurt"] | None:
-        if self.evidence is None or abs(self.evidence) < 2:
-            return None
-        return "helped" if self.evidence > 0 else "hurt"
 
 
 class Coordinate(Struct):
@@ -102,6 +110,8 @@ class Tuning(Struct):
     seeds: list[Coordinate]
     before: list[Example]
     after: list[Example]
+    settings: dict[str, Any] = {}
+    """The entries of `train` that it chose."""
 
 
 class Mistake(Struct):
@@ -121,12 +131,18 @@ class Report(Struct, kw_only=True):
     """The swept entries, if this is a point of a sweep."""
     folder: str = ""
     examples: dict[str, int] = {}
+    model: str = ""
+    """What was trained, in words."""
+    notes: list[str] = []
+    """What was found in the data that bears on the scores."""
     verdicts: list[Verdict] = []
     chosen: str | None = None
-    """The arm that scored best on dev. `model/` and `mistakes` come from its first repeat."""
+    """The arm whose first repeat gave `model/` and the mistakes."""
     arms: dict[str, Arm]
     tuning: Tuning | None = None
     mistakes: list[Mistake] = []
+    """On test."""
+    dev_mistakes: list[Mistake] = []
     points: "list[Report]" = []
 
     @classmethod

@@ -11,21 +11,23 @@ from msgspec.structs import replace
 
 from genc.compiler.pipeline import Compiled
 from genc.dsl.diagnostics import GencError
+from genc.runtime.devices import gains_from_gpu
 from genc.runtime.experiment.folder import (
+    TRAINING,
     UNFINISHED,
     Identity,
     claim,
     default_folder,
     discard,
     is_finished,
-    write_bytes,
 )
 from genc.runtime.experiment.job import Job
 from genc.runtime.experiment.points import Point, plan_points
 from genc.runtime.experiment.report import REPORT, Report
 from genc.runtime.experiment.result import combine
 from genc.runtime.experiment.summary import label
-from genc.runtime.experiment.workers import Watcher, run_jobs, watching
+from genc.runtime.experiment.workers import Watcher, Workers, watching
+from genc.runtime.files import write_bytes
 
 
 def run_experiment(
@@ -34,6 +36,7 @@ def run_experiment(
     jobs: int | None = None,
     resume: bool = False,
     progress: Watcher | None = None,
+    ray: str | None = None,
 ) -> Report:
     """Trains every arm, repeat and sweep point, `jobs` at a time, and writes the run folder."""
     points = plan_points(compiled)
@@ -42,7 +45,8 @@ def run_experiment(
     with claim(folder, identity, resume):
         if not is_finished(folder):
             work = [_jobs(point, folder.absolute()) for point in points]
-            _train([job for each in work for job in each], folder, jobs, progress)
+            workers = Workers(jobs, ray, any(gains_from_gpu(point.model) for point in points))
+            _train([job for each in work for job in each], folder, workers, progress)
             reports = [_finish(point, each) for point, each in zip(points, work, strict=True)]
             if points[0].settings:
                 _finish_sweep(compiled, points, reports, folder)
@@ -52,7 +56,7 @@ def run_experiment(
 def _identity(compiled: Compiled, points: Sequence[Point]) -> Identity:
     spec = sha256(compiled.source.text.encode())
     data = sha256(json.encode([point.fingerprints for point in points]))
-    return Identity(spec.hexdigest(), list(compiled.overrides), data.hexdigest())
+    return Identity(spec.hexdigest(), list(compiled.overrides), data.hexdigest(), TRAINING)
 
 
 def _jobs(point: Point, root: Path) -> list[Job]:
@@ -61,12 +65,10 @@ def _jobs(point: Point, root: Path) -> list[Job]:
     return [
         Job(
             label=f"{label(point.settings)} {arm} {f'#{repeat + 1}' * (train.repeats > 1)}".strip(),
-            source=point.compiled.source,
-            overrides=tuple(point.compiled.overrides),
+            compiled=point.compiled,
             arm=arm,
             repeat=repeat,
             fingerprint=fingerprint,
-            directory=Path.cwd(),
             run_folder=root / point.name,
             folder=root / UNFINISHED / point.name / f"{arm}-{repeat}",
         )
@@ -75,10 +77,10 @@ def _jobs(point: Point, root: Path) -> list[Job]:
     ]
 
 
-def _train(jobs: list[Job], folder: Path, workers: int | None, progress: Watcher | None) -> None:
+def _train(jobs: list[Job], folder: Path, workers: Workers, progress: Watcher | None) -> None:
     try:
         with watching(jobs, progress):
-            run_jobs([job for job in jobs if not job.finished], workers)
+            workers.run([job for job in jobs if not job.result()])
     except GencError:
         if not any(job.has_saved_work for job in jobs):
             discard(folder)
@@ -88,7 +90,7 @@ def _train(jobs: list[Job], folder: Path, workers: int | None, progress: Watcher
 def _finish(point: Point, jobs: Sequence[Job]) -> Report:
     """Copies from the jobs' folders and moves nothing, so that it can be interrupted."""
     arms = {arm: [j for j in jobs if j.arm == arm] for arm in point.compiled.plan.train.compare}
-    results = {arm: [job.result() for job in repeats] for arm, repeats in arms.items()}
+    results = {arm: [*filter(None, map(Job.result, repeats))] for arm, repeats in arms.items()}
     report = combine(point, results)
     assert report.chosen
     chosen, tuned = arms[report.chosen][0], report.tuning.arm if report.tuning else report.chosen
@@ -104,7 +106,7 @@ def _finish_sweep(
     from genc.runtime.experiment.plots import sweep_plot
 
     briefs = [
-        replace(report, folder=point.name, tuning=None, mistakes=[])
+        replace(report, folder=point.name, tuning=None, mistakes=[], dev_mistakes=[])
         for point, report in zip(points, reports, strict=True)
     ]
     sweep = Report(

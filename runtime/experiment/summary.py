@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator
 from statistics import fmean
+from textwrap import shorten
 
+from genc.compiler.example import Example
+from genc.compiler.support.values import brief
 from genc.runtime.experiment.report import Arm, Report
+
+_MOST_HARMFUL = 5
 
 
 def table(report: Report) -> list[list[str]]:
@@ -15,15 +20,29 @@ def table(report: Report) -> list[list[str]]:
 
 def caveats(report: Report) -> Iterator[str]:
     """What a reader must know to judge the figures."""
-    arms = [arm for point in report.points or [report] for arm in point.arms.values()]
+    points = report.points or [report]
+    arms = [arm for point in points for arm in point.arms.values()]
+    count = points[0].examples.get(report.scored_on)
+    on = f" on {count:,} examples" if count else ""
     if report.scored_on == "dev":
-        yield "These are dev scores: no test set was used, and dev also chose the checkpoints."
+        yield f"These are dev scores{on}, from before training on them: there is no test set."
+    elif count:
+        yield f"These are test scores{on}."
+    for name in arm_names(report):
+        if any(name in point.arms and point.arms[name].steered for point in points):
+            yield f"The dev examples steered {name}, so its dev score flatters it."
     if any(len(arm.scores) > 1 for arm in arms):
         yield "± is a 95% interval over the repeats."
     else:
         yield "One repeat cannot tell a gain from luck. For intervals, set train.repeats = 5."
+    yield from dict.fromkeys(note for point in points for note in point.notes)
+    if withheld := max((count for arm in arms for count in arm.withheld), default=0):
+        yield (
+            f"Up to {withheld:,} generated examples per arm were kept out of training, "
+            "as they copy a dev or test text."
+        )
     if leaked := max((count for arm in arms for count in arm.leaked), default=0):
-        yield f"Up to {leaked:,} generated examples per run had the same text as a test example."
+        yield f"Up to {leaked:,} generated examples per arm had a test text, and were trained on."
 
 
 def findings(report: Report) -> Iterator[str]:
@@ -31,7 +50,15 @@ def findings(report: Report) -> Iterator[str]:
     for name, arm in report.arms.items():
         if any(arm.gave_up):
             repeats = f"in {sum(arm.gave_up)} of {len(arm.gave_up)} repeats"
-            yield f"{name} dropped the generator {repeats}: real examples alone did better on dev"
+            yield f"{name} dropped the generator {repeats}: real examples alone did better"
+    harmful = [o for o in report.tuning.options if o.verdict == "hurt"] if report.tuning else []
+    for option in harmful[:_MOST_HARMFUL]:
+        example = (
+            option.example and f", as in {brief(option.example.text)} -> {_answer(option.example)}"
+        )
+        yield f"{option.file}:{option.line}: `{shorten(option.text, 60)}` hurt{example or ''}"
+    if report.chosen:
+        yield f"saved the model of {report.chosen}" + f": {report.model}" * bool(report.model)
     for point in report.points:
         yield from (f"{label(point.settings)}: {verdict.text}" for verdict in point.verdicts[:1])
     for name in arm_names(report) if report.points else ():
@@ -51,6 +78,11 @@ def as_text(report: Report) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, "", *findings(report), *caveats(report)])
+
+
+def _answer(example: Example) -> str:
+    spans = [(example.text[span.start : span.end], span.label) for span in example.spans]
+    return brief([example.target, *spans] if spans else example.target)
 
 
 def _best_point(report: Report, name: str) -> str:

@@ -13,7 +13,6 @@ from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.dsl.diagnostics import Diagnostic, GencError, error
 from genc.runtime.card import language_card
-from genc.runtime.data.text import comparison_key
 from genc.runtime.endpoint import Endpoint
 from genc.runtime.experiment.intervals import Estimate
 from genc.runtime.growing.answers import Answers, Candidate
@@ -23,6 +22,7 @@ from genc.runtime.growing.request import first_request, repair_request
 from genc.runtime.growing.selection import select
 from genc.runtime.growing.trial import Trial
 from genc.runtime.tasks import Task, get_task
+from genc.runtime.text.forms import comparison_key
 
 Judge = Callable[[str], Sequence[float]]
 """From a spec's text, with paths as in the original, to the held-out loss of each training

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from attrs import frozen
 
 from genc.compiler.example import Example
-from genc.runtime.data.text import comparison_key
 from genc.runtime.tasks import Task
+from genc.runtime.text.forms import comparison_key
 
 
 @frozen

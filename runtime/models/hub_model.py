@@ -21,7 +21,7 @@ class HubModel:
         self.name = plan.name or plan.embeddings or ""
         self.at = plan.at("name" if plan.name else "embeddings")
         self.has_weights = saved is None
-        self.folder = saved.resolve(strict=True) if saved else self._fetch()
+        self.folder = saved.resolve(strict=True) if saved else hub.model_folder(plan)
         with self.errors():
             self.config = hub.transformers().AutoConfig.from_pretrained(self.folder, **hub.NO_CODE)
             self.tokenizer = hub.load_tokenizer(self.folder)
@@ -31,11 +31,6 @@ class HubModel:
         # A model with relative positions has no such entry, or has -1.
         positions = max(getattr(self.config, "max_position_embeddings", 0), 0) or _MAX_LIMIT
         self.limit: int = min(self.tokenizer.model_max_length, positions - 2, _MAX_LIMIT)
-
-    def _fetch(self) -> Path:
-        beside = self.at.source.folder if self.at else Path()
-        otherwise = "; or write `model lstm`, which needs no download"
-        return hub.fetch(hub.locate(self.name, beside), self.at, otherwise)
 
     def errors(self) -> AbstractContextManager[None]:
         """Reports any failure inside as this model's."""
@@ -78,6 +73,10 @@ class HubModel:
             if name == "pooler":
                 part.requires_grad_(False)
         return network.eval()
+
+    def encoder(self) -> Any:
+        network = self.network("AutoModel")
+        return network.get_encoder() if self.has_decoder else network
 
     def describe(self, folder: Path) -> None:
         self.config.save_pretrained(folder)

@@ -7,11 +7,13 @@ import torch
 from torch import nn
 
 
-def fast_arithmetic(module: nn.Module, pays: bool = True) -> AbstractContextManager[None]:
+def fast_arithmetic(
+    module: nn.Module, pays: bool = True, always: bool = False
+) -> AbstractContextManager[None]:
     """bfloat16 while training, where the hardware has it. Evaluation stays exact, because
     tuning takes small differences of its results."""
     device = next(module.parameters()).device.type
-    enabled = pays and module.training and _has_bfloat16(device)
+    enabled = pays and (always or module.training) and _has_bfloat16(device)
     return torch.autocast(device, torch.bfloat16, enabled=enabled)
 
 

@@ -6,21 +6,24 @@ from typing import Any
 
 import msgspec
 import safetensors.torch
-from attrs import asdict, filters, frozen
+from attrs import Factory, asdict, filters, frozen
 
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import error
+from genc.runtime.decoding.calibration import Calibration
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import assemble
 from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.model import Model
+from genc.runtime.models.paired import Paired
 from genc.runtime.models.tensors import Tensors
 from genc.runtime.tasks import TASKS
 
 FORMAT = 1
 
 _DESCRIPTION, _WEIGHTS, _PRETRAINED = "model.json", "model.safetensors", "pretrained"
+_LABELS = "labels"
 _WHOLE_FOLDER = "give the folder that `genc run` wrote, with all of its `model` folder"
 
 
@@ -48,11 +51,21 @@ class _Description:
     features: list[str]
     head: str
     facts: dict[str, Any]
+    calibration: Calibration = Factory(Calibration)
+    reads_nfc: bool = False
 
 
 def save_model(model: Model, folder: Path) -> None:
-    sources = filters.exclude("places", "train", "dev", "test", "unlabelled", "data", "shots")
-    description = {"format": FORMAT, **asdict(model.blueprint, filter=sources)}
+    if isinstance(model, Paired):
+        save_model(model.classifier, folder / _LABELS)
+        model = model.tagger
+    data = "train", "dev", "test", "unlabelled", "data", "shots", "closed"
+    description = {
+        "format": FORMAT,
+        **asdict(model.blueprint, filter=filters.exclude("places", "folder", *data)),
+        "calibration": model.calibration,
+        "reads_nfc": model.reads_nfc,
+    }
     folder.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_file(_distinct_weights(model), folder / _WEIGHTS)
     for part in model.modules():
@@ -78,7 +91,9 @@ def _distinct_weights(model: Model) -> Tensors:
 def load_model(folder: Path, python: bool = False) -> Model:
     """`python` allows a `model python` to run the file that defines it."""
     try:
-        blueprint = _read_blueprint(folder / _DESCRIPTION)
+        saved = _read_description(folder / _DESCRIPTION)
+        task = TaskPlan(**asdict(saved.task))
+        blueprint = Blueprint(task, saved.plan, saved.features, saved.head, saved.facts)
         if blueprint.plan.build and not python:
             message = f"loading this model runs the Python file {blueprint.plan.build.path}"
             fix = "if you trust that file, pass `--python` (in Python, `python=True`)"
@@ -90,10 +105,13 @@ def load_model(folder: Path, python: bool = False) -> Model:
     except (ValueError, TypeError, KeyError, RuntimeError, safetensors.SafetensorError) as cause:
         message = f"the model in {folder} is damaged: {str(cause).splitlines()[0]}"
         raise error("damaged-model", message, fix=_WHOLE_FOLDER) from None
-    return model.eval()
+    model.calibration, model.reads_nfc = saved.calibration, saved.reads_nfc
+    return (
+        Paired(model, load_model(folder / _LABELS)) if saved.plan.kernel_labels else model
+    ).eval()
 
 
-def _read_blueprint(path: Path) -> Blueprint:
+def _read_description(path: Path) -> _Description:
     text = path.read_bytes()
     if (found := msgspec.json.decode(text, type=_Format).format) != FORMAT:
         message = f"{path} has format {found}, and this genc reads format {FORMAT}"
@@ -101,5 +119,4 @@ def _read_blueprint(path: Path) -> Blueprint:
     saved = msgspec.json.decode(text, type=_Description, dec_hook=lambda kind, value: kind(value))
     if saved.task.kind not in TASKS:
         raise ValueError(f"there is no task `{saved.task.kind}`")
-    task = TaskPlan(**asdict(saved.task))
-    return Blueprint(task, saved.plan, saved.features, saved.head, saved.facts)
+    return saved

@@ -73,3 +73,10 @@ def zero_embedding(count: int, width: int) -> nn.Embedding:
     embedding = nn.Embedding(count, width, padding_idx=0)
     nn.init.zeros_(embedding.weight)
     return embedding
+
+
+def enlarged(old: Tensor, filling: Tensor) -> Tensor:
+    """A copy of `filling`, which is no smaller in any dimension, with `old` in its corner."""
+    new = filling.clone()
+    new[tuple(map(slice, old.shape))] = old
+    return new

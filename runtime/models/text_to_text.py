@@ -10,9 +10,10 @@ from genc.dsl.diagnostics import error
 from genc.runtime.hub import reset_generation
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.hub_model import HubModel
-from genc.runtime.models.model import Batch, Model
+from genc.runtime.models.model import Batch, Network
 from genc.runtime.models.precision import fast_arithmetic
 from genc.runtime.models.tensors import Tensors, distinct, log_probability
+from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.numerals import numeral, numerals
 from genc.runtime.text.words import split
 
@@ -20,7 +21,7 @@ _PADDING = -100  # The library's label for what is not scored.
 _PIECES_PER_WORD = 4
 
 
-class TextToText(Model):
+class TextToText(Network):
     learning_rate = 5e-4
 
     def __init__(self, blueprint: Blueprint, hub_model: HubModel) -> None:
@@ -85,12 +86,11 @@ class TextToText(Model):
             ).logits
         return (log_probability(logits.float(), labels.clamp(min=0)) * (labels != _PADDING)).sum(1)
 
-    def predict_batch(self, examples: Sequence[Example]) -> list[Example]:
+    def predict_batch(self, examples: Sequence[Example]) -> list[Prediction]:
         limit = min(_PIECES_PER_WORD * self.blueprint.facts["longest"] + 8, self.hub_model.limit)
-        pieces = self._write(self._inputs(examples), limit)
-        texts = self._texts(pieces.tolist())
+        texts = self._texts(self._write(self._inputs(examples), limit).tolist())
         return [
-            Example(example.text, self._revealed(text.strip(), example))
+            Prediction(example.text, self._revealed(text.strip(), example))
             for example, text in zip(examples, texts, strict=True)
         ]
 

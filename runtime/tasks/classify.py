@@ -70,5 +70,8 @@ class Classify(Task):
     def read_targets(self, values: Sequence[Any]) -> Sequence[Any]:
         return read_labels(values, self.multilabel)
 
+    def has_right_target(self, predicted: Example, gold: Example) -> bool:
+        return same_labels(predicted, gold)
+
     def target_labels(self, example: Example) -> tuple[str, ...]:
         return labels_in(example.target)

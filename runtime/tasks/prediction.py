@@ -8,7 +8,7 @@ from msgspec import structs
 from genc.compiler.example import Example
 
 
-class Prediction(Example, gc=False, kw_only=True):
+class Prediction(Example, gc=False, kw_only=True, eq=False):
     """A confidence is the chance of being right, from 0 to 1."""
 
     confidence: float | None = None
@@ -16,6 +16,12 @@ class Prediction(Example, gc=False, kw_only=True):
     """One for each span, or none if the model gives none."""
     columns: Mapping[str, Any] | None = None
     """The other columns of the row that the text came from, such as its id."""
+
+    def __eq__(self, other: object) -> bool:
+        """It equals the example that it predicts, however sure it is."""
+        if not isinstance(other, Example):
+            return NotImplemented
+        return (self.text, self.target, self.spans) == (other.text, other.target, other.spans)
 
     def record(self) -> dict[str, Any]:
         record = super().record()

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 from genc.compiler.example import Example
 from genc.runtime.tasks.equations import solve
-from genc.runtime.tasks.task import Metric, Task, share, wrong_target
+from genc.runtime.tasks.task import Metric, Task, label_text, share, wrong_target
 
 
 def same_text(predicted: Example, gold: Example) -> bool:
-    return str(predicted.target).strip() == str(gold.target).strip()
+    return label_text(predicted.target).strip() == label_text(gold.target).strip()
 
 
 def same_value(predicted: Example, gold: Example) -> bool:
@@ -20,6 +20,7 @@ def same_value(predicted: Example, gold: Example) -> bool:
 
 class Seq2Seq(Task):
     general: ClassVar[Mapping[str, Metric]] = {"accuracy": share(same_text)}
+    writes_text: ClassVar[bool] = True
     special: ClassVar[Mapping[str, Metric]] = {"value": share(same_value)}
     target_columns: ClassVar[Sequence[str]] = (
         "output answer completion response summary translation label".split()

@@ -85,6 +85,9 @@ class Tag(Task):
             return trimmed_spans(predicted) == trimmed_spans(gold)
         return super().is_right(predicted, gold)
 
+    def has_right_target(self, predicted: Example, gold: Example) -> bool:
+        return same_labels(predicted, gold) if has_label(gold) else all_right(predicted, gold)
+
     def scores(self, predicted: Sequence[Example], gold: Sequence[Example]) -> dict[str, float]:
         scores = super().scores(predicted, gold)
         if any(map(has_label, gold)):

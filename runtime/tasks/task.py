@@ -5,6 +5,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any, ClassVar
+from unicodedata import normalize
 
 from attrs import frozen
 
@@ -31,6 +32,8 @@ class Task(ABC):
 
     target_columns: ClassVar[Sequence[str]] = ()
     """What data files call the target, where they have no `target` column."""
+    writes_text: ClassVar[bool] = False
+    """If so, a target is any text. Otherwise it is made of labels."""
     predicts_spans: ClassVar[bool] = False
     """If so, the data needs spans and no target. Otherwise spans are part of the input."""
 
@@ -62,6 +65,10 @@ class Task(ABC):
         # With nothing to find, F1 is 0 whatever is predicted.
         return self.general["accuracy"]([(predicted, gold)]) == 1
 
+    def has_right_target(self, predicted: Example, gold: Example) -> bool:
+        """What a prediction's `confidence` is the chance of."""
+        return self.is_right(predicted, gold)
+
     def score(self, predicted: Sequence[Example], gold: Sequence[Example]) -> float:
         return self.metrics()[self.metric](list(zip(predicted, gold, strict=True)))
 
@@ -82,7 +89,7 @@ def is_label(value: object) -> bool:
 
 def label_text(value: object) -> str:
     """Labels are compared as text, so that a grammar's `1` equals a CSV file's `"1"`."""
-    return value if isinstance(value, str) else json.dumps(value, default=str)
+    return normalize("NFC", value) if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def wrong_target(example: Example, wanted: str) -> str:

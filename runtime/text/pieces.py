@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from tokenizers import Encoding, Tokenizer
@@ -25,6 +26,14 @@ class Pieces(NamedTuple):
     windows end to end."""
     depths: list[list[int]]
     """How far into that piece each word starts, which tells apart words that share one."""
+    counts: list[int]
+    """How many windows each passage has."""
+
+    def by_length(self, most: int) -> Iterator[list[int]]:
+        """The windows' numbers, in groups of about one length and at most `most` pieces."""
+        order = iter(sorted(range(len(self.windows)), key=lambda row: -len(self.windows[row])))
+        for longest in order:
+            yield [longest, *islice(order, max(0, most // len(self.windows[longest]) - 1))]
 
 
 class _Piece(NamedTuple):
@@ -36,7 +45,7 @@ class _Piece(NamedTuple):
 def cut_passages(tokenizer: Tokenizer, passages: Sequence[Passage], limit: int) -> Pieces:
     """`limit` is the length of a window, with its special pieces."""
     texts = [passage.words.text or " " for passage in passages]
-    batch, before = Pieces([], [], [], []), 0
+    batch, before = Pieces([], [], [], [], []), 0
     for passage, encoding in zip(passages, _encode(tokenizer, texts, special=True), strict=True):
         windows = list(_windows(encoding, limit))
         pieces = [piece for window in windows for piece in window]
@@ -47,6 +56,7 @@ def cut_passages(tokenizer: Tokenizer, passages: Sequence[Passage], limit: int) 
         batch.marks.extend(_marks(passage, windows))
         batch.places.append([before + place for place in places])
         batch.depths.append([min(max(depth, 0), DEPTHS - 1) for depth in depths])
+        batch.counts.append(len(windows))
         before += len(pieces)
     return batch
 

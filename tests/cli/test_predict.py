@@ -8,7 +8,7 @@ from fitting import built, fitted
 from genc.cli.main import main
 from genc.compiler.example import Example, Span
 from genc.dsl.diagnostics import GencError
-from genc.runtime.models import save_model
+from genc.runtime.models.storage import save_model
 from genc.runtime.tasks.prediction import Prediction
 from genc.trained import Trained
 

@@ -5,7 +5,7 @@ from rich.console import Console
 
 from genc.cli.progress import showing_progress
 from genc.runtime.experiment.job import Status
-from genc.runtime.learning.outcome import Move, Progress
+from genc.runtime.training.outcome import Move, Progress
 
 MOVE = Move("start.choice", '[2] "[/red]\x1b[2J"', 0.25, 0.75)
 STATUSES = [

@@ -12,11 +12,11 @@ from genc.dsl.diagnostics import error
 from genc.dsl.source import Location, Source
 from genc.runtime.data.bio import stretches
 from genc.runtime.data.table import Row, Table
-from genc.runtime.data.text import comparison_key
 from genc.runtime.tasks.labels import is_label_list, labels_in
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.tasks.tag import trimmed_spans
 from genc.runtime.tasks.task import is_label
+from genc.runtime.text.forms import comparison_key
 
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\(([^:)]+)(?::[^)]*)?\)|(\{[^}]*\}|\[\{[^\]]*\]))")
 # Rasa has no escapes: it takes brackets like these for an entity, and YAML refuses control codes.

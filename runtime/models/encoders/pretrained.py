@@ -23,8 +23,7 @@ class Pretrained(Encoder):
         super().__init__()
         self.hub_model = hub_model
         self.word_dropout = plan.word_dropout or 0.0
-        network = hub_model.network("AutoModel")
-        self.network = network.get_encoder() if hub_model.has_decoder else network
+        self.network = hub_model.encoder()
         self.tokenizer = hub_model.aligning_tokenizer()
         with hub_model.errors():
             piece_width, self.width = self._widths()

@@ -3,22 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from genc.runtime.decoding.spans import OUTSIDE, begin_tag, is_inside
 from genc.runtime.models.tensors import IMPOSSIBLE
-
-OUTSIDE = 0
-
-
-def begin_tag(slot: int) -> int:
-    """The tag of a span's first word. The next number tags its other words."""
-    return 1 + 2 * slot
-
-
-def slot_of(tag: int) -> int:
-    return (tag - 1) // 2
-
-
-def is_inside(tag: int) -> bool:
-    return tag != OUTSIDE and tag % 2 == 0
 
 
 class Chain(nn.Module):
@@ -42,20 +28,6 @@ class Chain(nn.Module):
         previous = nn.functional.pad(tags[:, :-1], (1, 0), value=OUTSIDE)
         path = scores.gather(2, tags[..., None]).squeeze(2) + moves[previous, tags]
         return ((path - _log_normalisers(scores.exp(), moves.exp())) * mask).sum(1)
-
-    def decode(self, scores: Tensor, mask: Tensor) -> list[list[int]]:
-        """Viterbi: the likeliest tags of each row, padded."""
-        moves = self.moves()
-        best, origins = scores[:, 0] + moves[OUTSIDE], []
-        stay = torch.arange(len(moves), device=scores.device)
-        for step, live in zip(scores.unbind(1)[1:], mask[..., None].unbind(1)[1:], strict=True):
-            top, origin = (best[:, None] + moves.T).max(2)
-            best = torch.where(live, top + step, best)
-            origins.append(torch.where(live, origin, stay))
-        path = [best.argmax(1, keepdim=True)]
-        for origin in reversed(origins):
-            path.append(origin.gather(1, path[-1]))
-        return torch.cat(path[::-1], 1).tolist()
 
 
 def _log_normalisers(odds: Tensor, moves: Tensor) -> Tensor:

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import logsigmoid, pad
 
 from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
+from genc.runtime.decoding.labels import decode_labels
 from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.heads.head import Facts, Head
 from genc.runtime.models.tensors import (
     Tensors,
     Vocabulary,
     attend,
-    best_known,
     log_probability,
     masked_mean,
 )
+from genc.runtime.tasks import Task
+from genc.runtime.tasks.labels import labels_in
+from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.tasks.task import label_text
 from genc.runtime.text.words import Passage, Words
 
@@ -27,24 +32,52 @@ def survey_labels(examples: Iterable[Example]) -> list[object]:
     """Each label, in the form in which it first occurs."""
     labels: dict[str, object] = {}
     for example in examples:
-        labels.setdefault(label_text(example.target), example.target)
+        target = example.target
+        for label in target if isinstance(target, list | tuple) else [target]:
+            labels.setdefault(label_text(label), label)
     return list(labels.values())
+
+
+class LabelSet:
+    """A text's labels as numbers. Logits have a first column for none of the known labels."""
+
+    def __init__(self, values: Sequence[object], multilabel: bool) -> None:
+        self.values = values
+        self.multilabel = multilabel
+        self._numbers = Vocabulary(map(label_text, values))
+
+    def indicators(self, examples: Sequence[Example]) -> Tensor:
+        """[examples, labels], true where the example has the label."""
+        table = np.zeros((len(examples), len(self._numbers)), dtype=bool)
+        for row, example in zip(table, examples, strict=True):
+            row[[*map(self._numbers.number, labels_in(example.target))]] = True
+        return torch.from_numpy(table[:, 1:])
+
+    def targets(self, examples: Sequence[Example]) -> Tensor:
+        """The indicators if a text may have several labels; otherwise its label's number."""
+        indicators = self.indicators(examples)
+        return indicators if self.multilabel else pad(indicators, (1, 0)).byte().argmax(1)
+
+    def log_probability(self, logits: Tensor, targets: Tensor) -> Tensor:
+        if not self.multilabel:
+            return log_probability(logits, targets)
+        log_odds = logits[:, 1:] - logits[:, :1]
+        return logsigmoid(torch.where(targets, log_odds, -log_odds)).sum(1)
+
+    def decode(self, logits: Tensor) -> list[tuple[object, float]]:
+        return decode_labels(logits.cpu().numpy(), self.values, self.multilabel)
 
 
 class Labeller(nn.Module):
     """Logits of the labels, from the summary, an attended state and each argument's state."""
 
-    def __init__(self, width: int, plan: ModelPlan, labels: list[object], arguments: int) -> None:
+    def __init__(self, width: int, plan: ModelPlan, labels: LabelSet, arguments: int) -> None:
         super().__init__()
-        self.values = [None, *labels]
-        self.labels = Vocabulary(map(label_text, labels))
+        self.labels = labels
         # A memory's summary is its answer: a look at the words beside it only invites overfitting.
         attends = plan.attention and plan.kind != "memory"
         self.attention = nn.Linear(width, 1, bias=False) if attends else None
-        self.output = nn.Linear(width * (1 + attends + arguments), len(self.labels))
-
-    def numbers(self, passages: Sequence[Passage]) -> Tensor:
-        return torch.tensor([self.labels.number(label_text(p.example.target)) for p in passages])
+        self.output = nn.Linear(width * (1 + attends + arguments), 1 + len(labels.values))
 
     def forward(self, encoded: Encoded, arguments: Tensor | None = None) -> Tensor:
         views = [encoded.summary[:, None]]
@@ -57,6 +90,8 @@ class Labeller(nn.Module):
 
 
 class LabelHead(Head):
+    growing = ("labels", "roles")
+
     def __init__(
         self,
         width: int,
@@ -65,16 +100,17 @@ class LabelHead(Head):
         roles: list[str],
         arguments: int,
         always_marked: bool,
+        multilabel: bool = False,
     ) -> None:
         super().__init__()
         self.roles = Vocabulary(roles)
         self.arguments = arguments
         self.always_marked = always_marked
-        self.labeller = Labeller(width, plan, labels, arguments)
+        self.labeller = Labeller(width, plan, LabelSet(labels, multilabel), arguments)
 
     @classmethod
     def survey(
-        cls, plan: ModelPlan, real: Sequence[Example], generated: Sequence[Example]
+        cls, task: Task, plan: ModelPlan, real: Sequence[Example], generated: Sequence[Example]
     ) -> Facts:
         # Spans that only the grammar makes will be missing when the model is used.
         marked = [example.spans for example in real or generated]
@@ -83,6 +119,7 @@ class LabelHead(Head):
             "roles": sorted({span.label for spans in marked for span in spans}),
             "arguments": min(max(map(len, marked), default=0), _MAX_ARGUMENTS),
             "always_marked": bool(marked) and all(marked),
+            "multilabel": task.multilabel,
         }
 
     def lacks(self, example: Example) -> str | None:
@@ -96,7 +133,8 @@ class LabelHead(Head):
         return [Passage(example, words, tuple(pair for pair in marked if pair[1]))]
 
     def targets(self, passages: Sequence[Passage]) -> Tensors:
-        return {"labels": self.labeller.numbers(passages), "arguments": self._arguments(passages)}
+        labels = self.labeller.labels.targets([passage.example for passage in passages])
+        return {"labels": labels, "arguments": self._arguments(passages)}
 
     def _arguments(self, passages: Sequence[Passage]) -> Tensor:
         length = max(1, *(len(passage.words) for passage in passages))
@@ -107,11 +145,13 @@ class LabelHead(Head):
         return masks
 
     def forward(self, encoded: Encoded, targets: Tensors) -> Tensor:
-        return log_probability(self.labeller(encoded, targets["arguments"]), targets["labels"])
+        logits = self.labeller(encoded, targets["arguments"])
+        return self.labeller.labels.log_probability(logits, targets["labels"])
 
-    def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Example]:
+    def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Prediction]:
         logits = self.labeller(encoded, self._arguments(passages).to(encoded.mask.device))
+        decoded = self.labeller.labels.decode(logits)
         return [
-            Example(passage.example.text, self.labeller.values[number], passage.example.spans)
-            for passage, number in zip(passages, best_known(logits).tolist(), strict=True)
+            Prediction(passage.example.text, target, passage.example.spans, confidence=chance)
+            for passage, (target, chance) in zip(passages, decoded, strict=True)
         ]

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
+from math import exp
+from unicodedata import normalize
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +24,8 @@ from genc.runtime.models.tensors import (
     log_probability,
     padded,
 )
+from genc.runtime.tasks import Task
+from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.numerals import numeral
 from genc.runtime.text.words import Passage, Words, split
 
@@ -42,6 +46,8 @@ def copyable_tokens(text: str, plan: ModelPlan) -> Sequence[str | None]:
 
 
 class SequenceHead(Head):
+    growing = ("tokens", "gaps", "longest")
+
     def __init__(
         self,
         width: int,
@@ -62,7 +68,7 @@ class SequenceHead(Head):
 
     @staticmethod
     def to_text(example: Example) -> str:
-        return str(example.target).strip()
+        return normalize("NFC", str(example.target)).strip()
 
     @staticmethod
     def from_text(text: str) -> object:
@@ -70,7 +76,7 @@ class SequenceHead(Head):
 
     @classmethod
     def survey(
-        cls, plan: ModelPlan, real: Sequence[Example], generated: Sequence[Example]
+        cls, task: Task, plan: ModelPlan, real: Sequence[Example], generated: Sequence[Example]
     ) -> Facts:
         examples = [*real, *generated]
         targets = [split(cls.to_text(example), bool(plan.characters)) for example in examples]
@@ -122,7 +128,7 @@ class SequenceHead(Head):
         live = length_mask(targets["lengths"], tokens.shape[1])
         return (of_tokens.squeeze(2) * live).sum(1) + (of_gaps * live)[:, 2:].sum(1)
 
-    def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Example]:
+    def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Prediction]:
         beam = _EQUATION_BEAM if self.answers else 1
         copies = padded([self._copies(passage)[0] for passage in passages], NOT_COPIED)
         rows = torch.arange(len(passages), device=encoded.mask.device).repeat_interleave(beam)
@@ -137,7 +143,8 @@ class SequenceHead(Head):
             text = passage.example.text
             written = [self._spelt(text, *draft) for draft in islice(drafts, beam)]
             best = likeliest(text, written, row, self.answers) if self.answers else written[0]
-            predictions.append(Example(text, self.from_text(best)))
+            chance = exp(row[written.index(best)])
+            predictions.append(Prediction(text, self.from_text(best), confidence=chance))
         return predictions
 
     def _limit(self, encoded: Encoded) -> int:

@@ -1,7 +1,9 @@
 """The heads of `tuples`: a choice among known tuples or, if they seldom recur, writing them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any
 
 import torch
 from attrs import frozen
@@ -13,6 +15,8 @@ from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.heads.head import Facts, Head
 from genc.runtime.models.heads.sequence import SequenceHead
 from genc.runtime.models.tensors import IMPOSSIBLE, Tensors, Vocabulary, attend, distinct, padded
+from genc.runtime.tasks import Task
+from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.tasks.tuples import Fields, Ranked, mentions, tuples_of
 from genc.runtime.text.words import Passage, Words
 
@@ -59,6 +63,7 @@ class TupleSetHead(Head):
     form a group, of which at most one holds unless the data shows otherwise."""
 
     members: Tensor
+    growing = ("subjects", "groups")
 
     def __init__(
         self, width: int, plan: ModelPlan, subjects: list[str], groups: list[list[list[str]]]
@@ -76,7 +81,7 @@ class TupleSetHead(Head):
 
     @classmethod
     def survey(
-        cls, plan: ModelPlan, real: Sequence[Example], generated: Sequence[Example]
+        cls, task: Task, plan: ModelPlan, real: Sequence[Example], generated: Sequence[Example]
     ) -> Facts:
         examples = [*real, *generated]
         subjects = _survey_subjects(examples)
@@ -87,6 +92,14 @@ class TupleSetHead(Head):
         for rest in sorted({fields[bool(subjects) :] for found in sets for fields in found}):
             groups.setdefault(rest[:-1] if exclusive else rest, []).append(rest)
         return {"subjects": subjects, "groups": [[*map(list, group)] for group in groups.values()]}
+
+    @classmethod
+    def extended(cls, facts: Mapping[str, Any], more: Facts) -> Facts:
+        if bool(facts["subjects"]) != bool(more["subjects"]):
+            return dict(facts)  # The groups of one survey have a field that the other's lack.
+        known = {tuple(fields) for group in facts["groups"] for fields in group}
+        groups = ([fields for fields in g if tuple(fields) not in known] for g in more["groups"])
+        return super().extended(facts, more | {"groups": [*filter(None, groups)]})
 
     def read(self, example: Example, words: Words) -> list[Passage]:
         places = {subject: mentions(example.text, subject) for subject in self.subjects}
@@ -118,25 +131,27 @@ class TupleSetHead(Head):
     def forward(self, encoded: Encoded, targets: Tensors) -> Tensor:
         return self._log_probabilities(encoded).gather(2, targets["chosen"][..., None]).sum((1, 2))
 
-    def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Example]:
+    def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Prediction]:
         rows = self._log_probabilities(encoded).exp().tolist()
         return [self._ranked(passage, row) for passage, row in zip(passages, rows, strict=True)]
 
     def _ranked(self, passage: Passage, probabilities: list[list[float]]) -> Ranked:
-        holding, weighed = [], []
+        holding, weighed, chance = [], [], 1.0
         for group, (of_none, *of_members) in zip(self.groups, probabilities, strict=True):
             tuples = [_subject(passage) + rest for rest in group]
             members = sorted(zip(of_members, tuples, strict=False), reverse=True)
             weighed += members
             if of_none < 0.5:
                 holding.append(members[0][1])
+            chance *= members[0][0] if of_none < 0.5 else of_none
         ranking = [fields for _, fields in sorted(weighed, reverse=True)]
-        return Ranked(passage.example.text, holding, ranking=ranking)
+        return Ranked(passage.example.text, holding, ranking=ranking, confidence=chance)
 
-    def merge(self, parts: Sequence[Example]) -> Example:
+    def merge(self, parts: Sequence[Prediction]) -> Prediction:
         holding = [fields for part in parts for fields in part.target]
         ranking = [fields for part in parts if isinstance(part, Ranked) for fields in part.ranking]
-        return Ranked(parts[0].text, holding, ranking=ranking)
+        chance = prod(part.confidence or 0 for part in parts)
+        return Ranked(parts[0].text, holding, ranking=ranking, confidence=chance)
 
 
 def _subject(passage: Passage) -> Fields:

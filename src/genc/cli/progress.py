@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from genc.cli.terminal import plain, stderr
 from genc.runtime.experiment.job import Status
 from genc.runtime.experiment.workers import Watcher
-from genc.runtime.learning.outcome import Move, Progress
+from genc.runtime.training.outcome import Move, Progress
 
 _MOST_JOBS = 8
 _LINES_PER_JOB = 4
@@ -71,6 +71,8 @@ def _state(status: Status) -> str:
 
 
 def _figures(progress: Progress) -> str:
+    if progress.loss is None:
+        return "fitting"
     dev = "" if progress.dev is None else f"  dev {100 * progress.dev:.1f}"
     return f"step {progress.step}/{progress.steps}  loss {progress.loss:.3f}{dev}"
 

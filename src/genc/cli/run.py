@@ -1,7 +1,6 @@
 """`genc run`: train every arm and compare them."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
 from pathlib import Path
 
 from rich.table import Column, Table
@@ -13,9 +12,8 @@ from genc.runtime.checking import warnings_of
 from genc.runtime.experiment import summary
 from genc.runtime.experiment.report import Report, Tuning
 from genc.runtime.experiment.run import run_experiment
-from genc.runtime.experiment.workers import on_ray
-from genc.runtime.learning.outcome import Move
 from genc.runtime.specs import load_spec
+from genc.runtime.training.outcome import Move
 
 _MOST_MOVES = 6
 
@@ -31,11 +29,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     compiled = load_spec(arguments.spec, arguments.overrides)
     show_diagnostics(warnings_of(compiled))
-    cluster = on_ray(arguments.ray) if arguments.ray else nullcontext()
     try:
-        with cluster, showing_progress() as progress:
+        with showing_progress() as progress:
             report = run_experiment(
-                compiled, arguments.out, arguments.jobs, arguments.resume, progress
+                compiled, arguments.out, arguments.jobs, arguments.resume, progress, arguments.ray
             )
     except KeyboardInterrupt:
         stderr.print("Stopped. To go on from here, run the same command with --resume.")
@@ -56,7 +53,8 @@ def _show(report: Report) -> None:
 
 
 def _largest_moves(tuning: Tuning) -> list[Move]:
-    options = sorted(tuning.options, key=lambda option: -option.moved)[:_MOST_MOVES]
+    moved = [option for option in tuning.options if option.moved]
+    options = sorted(moved, key=lambda option: -option.moved)[:_MOST_MOVES]
     return [Move(f"line {o.line}", o.text, o.written, o.learnt) for o in options]
 
 

@@ -92,3 +92,27 @@ def test_test_stays_closed(spec, tmp_path):
 def test_mistakes(spec, task, expected):
     with pytest.raises(GencError, match=expected):
         load_splits(spec(task))
+
+
+def test_test_texts_leave_train_and_dev(spec, tmp_path):
+    (tmp_path / "some.csv").write_text("text,target\nTrain 3!,a\nDEV 4,b\nnew,a\n")
+    files = 'train = "train.jsonl", dev = "dev.jsonl", test = "some.csv", unlabelled = "raw.txt"'
+    (tmp_path / "raw.txt").write_text("New.\ndev 9\nfresh\n")
+    splits = load_splits(spec(f"task classify {{ {files} }}"))
+    assert {"train 3", "dev 4"}.isdisjoint(texts(splits.train + splits.dev))
+    assert splits.removed == {"test in train": 2, "test in dev": 2}
+    assert splits.unlabelled == ["fresh"]
+    assert not load_splits(spec(f"task classify {{ {files}, closed = true }}")).removed
+
+
+@pytest.mark.parametrize("dev", ["train", "test"])
+def test_a_dev_set_that_copies_another_split_gives_way_to_a_held_out_part(spec, dev):
+    files = f'train = "train.jsonl", dev = "{dev}.jsonl", test = "test.jsonl"'
+    splits = load_splits(spec(f"task classify {{ {files} }}"))
+    assert (len(splits.train), len(splits.dev), len(splits.test)) == (96, 24, 120)
+    assert texts(splits.dev).isdisjoint(texts(splits.train + splits.test))
+
+
+def test_training_on_the_test_set_is_refused(spec):
+    with pytest.raises(GencError, match="every training text is also in `test`"):
+        load_splits(spec('task classify { train = "test.jsonl", test = "test.jsonl" }'))

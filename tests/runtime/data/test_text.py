@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genc.compiler.example import Example, Span
-from genc.runtime.data.text import comparison_key, in_nfc
+from genc.runtime.text.forms import comparison_key, in_nfc
 
 
 @pytest.mark.parametrize("words", [("về", "Hà Nội", "nhé"), ("내일", "서울", "가요")])

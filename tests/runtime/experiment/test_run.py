@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import genc
 from genc.cli.main import main
 from genc.dsl.diagnostics import GencError
 from genc.runtime.experiment.report import Report
@@ -51,6 +53,7 @@ def test_the_run_folder(finished):
     assert {len(arm[key]) for arm in report["arms"].values() for key in ("test", "dev")} == {2}
     devs = {name: sum(arm["dev"]) for name, arm in report["arms"].items()}
     assert devs[report["chosen"]] == max(devs.values())
+    assert (report["model"], report["examples"]["test"]) == ("gru, 12 steps", 20)
     assert report["arms"]["real"]["leaked"] == [0, 0]
     assert sum(report["arms"]["fixed"]["leaked"]) > 0
 
@@ -187,7 +190,52 @@ def test_a_ray_cluster_gives_the_same_result(spec, finished, monkeypatch):
     out = finished.with_name("ray")
     monkeypatch.setattr("genc.runtime.experiment.job._train", None)  # Only the cluster can train.
     try:
-        assert main(["run", str(spec), "--out", str(out), "--ray", cluster.address]) == 0
+        assert (
+            main(["run", str(spec), "--out", str(out), "--ray", cluster.address, "--jobs", "1"])
+            == 0
+        )
     finally:
         cluster.shutdown()
     assert results(out) == results(finished)
+
+
+def test_what_an_earlier_release_left_unfinished_is_kept_and_trained_again(spec, finished):
+    (out := finished.with_name("earlier")).mkdir()
+    identity = json.loads((finished / "run.json").read_text())
+    old = {"spec": identity["spec"], "overrides": [], "data": "digested in another way"}
+    (out / "run.json").write_text(json.dumps(old))
+    shutil.copytree(Path(__file__).with_name("format1") / "model", out / "unfinished/real-0/model")
+    run(spec, out, resume=True)
+    assert results(out) == results(finished)
+    assert genc.Trained(out / "earlier/real-0").predict(["bad"])[0].target == "bad"
+
+
+def test_damaged_files_of_an_unfinished_run_cost_only_time(spec, finished):
+    (out := finished.with_name("damaged")).mkdir()
+    shutil.copy(finished / "run.json", out)
+    (job := out / "unfinished/tuned-0").mkdir(parents=True)
+    for name in "checkpoint", "result.json", "status.json":
+        (job / name).write_text("{")
+    run(spec, out, resume=True, progress=lambda statuses: None)
+    assert results(out) == results(finished)
+
+
+def test_the_report_says_what_bears_on_its_scores(write_spec, tmp_path, capsys):
+    (tmp_path / "test.csv").write_text("text,target\nAwful 3!,bad\nso so,meh\ngreat 77,good\n")
+    spec, out = write_spec(tmp_path), tmp_path / "out"
+    said = repr(run(spec, out, "task.test=test.csv", "train.repeats=1", 'train.compare=["real"]'))
+    assert "1 training examples were left out, as their texts are in test" in said
+    assert re.search("1 of 3 test examples have a label that training never had.*`meh`", said)
+    assert "test scores on 3 examples" in said and "saved the model of real" in said
+
+    (tmp_path / "more.csv").write_text("text,target\nGreat 1,good\nso so,meh\n")
+    assert main(["eval", str(out), str(tmp_path / "more.csv")]) == 0
+    warned = capsys.readouterr().err
+    assert "trained on 1 of these 2 texts" in warned and "`meh`" in warned
+
+
+def test_a_run_analyses_its_spec_once(spec, tmp_path, monkeypatch):
+    compiled = load_spec(spec, ["train.repeats=1"])
+    monkeypatch.setattr("genc.compiler.pipeline.analyse", None)
+    monkeypatch.chdir(tmp_path)
+    assert run_experiment(compiled, "out", jobs=1).chosen

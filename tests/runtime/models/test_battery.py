@@ -8,8 +8,8 @@ from fitting import built, fitted, score
 
 from genc.compiler.example import Example, Span
 from genc.compiler.plans.entries import Helper
-from genc.runtime.models import load_model, save_model
 from genc.runtime.models.building import HEADS, READERS
+from genc.runtime.models.storage import load_model, save_model
 from genc.runtime.tasks import get_task
 
 DATA = {

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from genc.compiler.example import Example, Span
 from genc.dsl.diagnostics import GencError
-from genc.runtime.models import load_model, save_model
+from genc.runtime.models.storage import load_model, save_model
 
 BERT = {
     "hidden_size": 16,

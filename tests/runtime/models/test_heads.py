@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from genc.compiler.example import Example, Span
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
-from genc.runtime.models import build_model
+from genc.runtime.models.building import assemble_network, survey
 from genc.runtime.models.heads.chain import OUTSIDE, Chain, is_inside
 from genc.runtime.models.numbers import likeliest, survey_answers
 from genc.runtime.text.words import split
@@ -56,7 +56,6 @@ def test_the_chain_agrees_with_enumeration():
     tags = torch.tensor([(*path, OUTSIDE) for path in paths])
     found = chain(scores.expand(len(paths), -1, -1), tags, mask)
     assert torch.allclose(found, totals.log_softmax(0), atol=1e-4)
-    assert tuple(chain.decode(scores, mask)[0][:3]) == paths[totals.argmax()]
 
 
 def test_targets_come_back_with_their_own_spacing():
@@ -115,7 +114,11 @@ def test_spans_need_no_spaces_around_them(examples):
 
 def test_classify_ignores_spans_that_real_text_will_not_have():
     generated = [Example("to Rome", "go", (Span(3, 7, "city"),))]
-    model = build_model(TaskPlan(kind="classify"), ModelPlan(), [Example("hi", "greet")], generated)
+    model = assemble_network(
+        survey(
+            TaskPlan(kind="classify"), ModelPlan(kind="lstm"), [Example("hi", "greet")], generated
+        )
+    )
     with_spans, without = model.eval()(model.batch([*generated, Example("to Rome", "go")]))
     assert with_spans.item() == pytest.approx(without.item())
 

@@ -7,7 +7,7 @@ from fitting import built
 from genc.compiler.example import Example
 from genc.compiler.plans.entries import Helper
 from genc.dsl.diagnostics import GencError
-from genc.runtime.models import load_model, save_model
+from genc.runtime.models.storage import load_model, save_model
 
 EXAMPLES = [Example("the cat", "a {b}")]
 OWN = Path(__file__).with_name("own.py")

@@ -1,1 +1,0 @@
-"""Training a model on real and generated examples while the generator learns."""

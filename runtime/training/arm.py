@@ -1,0 +1,107 @@
+"""One arm of one repeat, from a spec and its data to a scored model."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from attrs import evolve
+from msgspec import structs
+
+from genc.compiler.example import Example
+from genc.compiler.pipeline import Compiled
+from genc.runtime.data.splits import Splits, task_of
+from genc.runtime.models.model import Model
+from genc.runtime.models.paired import Paired
+from genc.runtime.tasks import Task, get_task
+from genc.runtime.tasks.prediction import Prediction
+from genc.runtime.text.forms import in_nfc
+from genc.runtime.training.defaults import settled
+from genc.runtime.training.kernels import fit_kernel
+from genc.runtime.training.monitor import Monitor
+from genc.runtime.training.networks import NetworkTraining
+from genc.runtime.training.outcome import Evaluation, Measurement, Outcome, Progress
+from genc.runtime.training.stages import Stages, plan_stages
+
+
+def train_arm(
+    compiled: Compiled,
+    splits: Splits,
+    arm: str,
+    repeat: int,
+    progress: Callable[[Progress], None] | None = None,
+    checkpoint: Path | None = None,
+) -> Outcome:
+    """The result depends on the first four arguments alone. The arms of a repeat share seeds.
+
+    Training goes on from the file `checkpoint` if it exists, and writes it now and then.
+    """
+    compiled = evolve(compiled, plan=settled(compiled.plan, splits))
+    seed, monitor = f"{compiled.plan.train.seed}/{repeat}", Monitor(progress, checkpoint)
+    with torch.random.fork_rng():
+        stages = plan_stages(compiled, splits, arm, seed)
+        model, held_out, curve = _fit(compiled, stages, seed, monitor)
+    task, generated, test = get_task(task_of(compiled)), stages.late.generated, splits.test
+    for example in stages.late.real if stages.late.share else ():
+        generated.gate.tally.exposure.add(task, example)
+    learnt = {"train.real": stages.late.share} if compiled.plan.method_of(arm) == "auto" else {}
+    return Outcome(
+        plan=compiled.plan,
+        model=model.eval(),
+        program=generated.program,
+        weights=generated.weights,
+        settings=learnt,
+        share=stages.late.share,
+        findings=stages.findings,
+        curve=curve,
+        dev=_evaluation(task, held_out, stages.dev),
+        steered=stages.steered,
+        test=_evaluation(task, model.predict(test), test) if test else None,
+        test_loss=_loss(model, test) if test else None,
+        tally=generated.gate.tally,
+        seconds=monitor.seconds,
+    )
+
+
+def _fit(
+    compiled: Compiled, stages: Stages, seed: str, monitor: Monitor
+) -> tuple[Model, list[Prediction], list[Measurement]]:
+    """The model, its predictions for dev from before it trained on dev, and its curve."""
+    plan = compiled.plan
+    if plan.model.kind == "kernel":
+        monitor.report(0, 1, None, [], stages.late.generated)
+        return *_fit_kernels(compiled, stages), []
+    training = NetworkTraining(plan, stages.relinked(compiled), seed, monitor)
+    training.run()
+    model: Model = training.model
+    held_out = training.held_out
+    if plan.model.kernel_labels:
+        classifier, labels = _fit_kernels(compiled, stages)
+        model = Paired(model, classifier)
+        pairs = zip(held_out, labels, strict=True)
+        held_out = [structs.replace(spans, target=label.target) for spans, label in pairs]
+    return model, held_out, training.state.curve
+
+
+def _fit_kernels(compiled: Compiled, stages: Stages) -> tuple[Model, list[Prediction]]:
+    tally = stages.early.generated.gate.tally
+    early = fit_kernel(compiled.plan, stages.early)
+    held_out = early.predict(stages.dev)
+    if not compiled.plan.train.refit:
+        return early, held_out
+    withheld, leaked = tally.withheld, tally.leaked  # The late stage draws the same pool again.
+    late = fit_kernel(compiled.plan, stages.late)
+    tally.withheld, tally.leaked = withheld, leaked
+    return late, held_out
+
+
+def _evaluation(
+    task: Task, predictions: Sequence[Prediction], gold: Sequence[Example]
+) -> Evaluation:
+    scores = task.scores(predictions, gold)
+    return Evaluation(scores[task.metric], scores, predictions, gold)
+
+
+def _loss(model: Model, test: Sequence[Example]) -> float:
+    """From an even sample of a large test set, as it takes a second pass of the model."""
+    sample = test[:: 1 + len(test) // 1000]
+    return -model.log_likelihoods([in_nfc(example)[0] for example in sample]).mean().item()
