@@ -1,4 +1,7 @@
-"""`auto`: the weights under which generated examples best predict held-out real ones."""
+"""`auto`: the weights under which generated examples best predict held-out real ones.
+
+`docs/tuning.md` gives the reason for each part, and what it is worth.
+"""
 
 from bisect import bisect
 from collections.abc import Mapping, Sequence
@@ -17,26 +20,31 @@ from genc.runtime.tasks import get_task
 from genc.runtime.tuning.decisions import decisions
 from genc.runtime.tuning.descent import descend
 from genc.runtime.tuning.mixing import learnt_share
-from genc.runtime.tuning.objective import Objective
+from genc.runtime.tuning.objective import Objective, Setting
 from genc.runtime.tuning.pool import Pool
 from genc.runtime.tuning.proxy import MOST_WORDS
 from genc.runtime.tuning.verdicts import Finding, findings
 from genc.runtime.tuning.views import Vectors
 
-THRESHOLD = 2.5
+THRESHOLD = 3.0
 """How many standard errors a gradient must exceed to move a parameter from its written value."""
 
 LEAST_NOISE = 0.3
 """Added to each standard error, in nats, so that a slight gain moves nothing, however certain."""
 
 VARIETY = 0.1
-ROUNDS = 4
-STEPS = 20
-SETTLED = 0.7
-"""There is no further round once a round leaves this share of the pool's effective size."""
+"""What a move must gain on each real example, for each nat of entropy that the generator loses.
+Few real examples cannot show the worth of words and phrases that none of them has."""
 
-POOL, POOL_WORDS = 2500, 40_000
-JUDGED, VOTING = 1500, 20_000
+DROP = 6.0
+"""How far the logit of an option that hurts is put below its site's highest."""
+
+REDRAWS, SETTLED = 3, 0.3
+"""The pool grows and the proxy is refitted while less than this share of the pool is effective."""
+
+_WIDENING = 1.5
+_POOL, _POOL_WORDS = 3000, 50_000
+_JUDGED, _VOTING = 1500, 20_000
 """The most decisions of real examples that are held out, and that vote."""
 
 
@@ -62,80 +70,75 @@ def tune(
 ) -> Tuned:
     """`budget` is how many generated examples training will use. Tuning draws fewer."""
     task = get_task(plan, real)
-    real = Random(f"{seed}/real").sample(real, len(real))
-    sizes = list(accumulate(len(decisions(task, e, MOST_WORDS)) for e in real[:VOTING]))
-    real, judges = real[: bisect(sizes, VOTING)], bisect(sizes, JUDGED)
+    real = Random(f"{seed}/real").sample(real, min(len(real), _VOTING))
+    sizes = list(accumulate(len(decisions(task, example, MOST_WORDS)) for example in real))
+    real, judges = real[: bisect(sizes, _VOTING)], bisect(sizes, _JUDGED)
     if judges < 2 or not sizes[judges - 1] or not budget:
         return Tuned(program.written, share)
+    setting = Setting(task, real, judges, budget, bool(plan.shots), vectors)
 
     pool = Pool(program, [example.text for example in real], seed)
-    parameters = pool.parameters
-    count = max(100, min(POOL, budget // (3 if vectors else 1), int(POOL_WORDS / (1 + pool.words))))
-    point = parameters.zeros()
-    learnt = parameters.learnt
-    pool.draw(parameters.zeros(), count)
-    if parameters.widths.any():
-        pool.draw(1.5 * parameters.widths.double(), count // 2)
+    count = max(100, min(_POOL, budget // (3 if vectors else 1), _POOL_WORDS // (1 + pool.words)))
+    written = pool.parameters.zeros()
+    pool.draw(written, count)
+    if pool.parameters.widths.any():  # Real values may lie far from those of a written seed.
+        pool.draw(_WIDENING * pool.parameters.widths.double(), count // 2)
+    if any(map(task.misfit, pool.examples)):
+        return Tuned(program.written, share)  # Training says what is wrong with them.
 
-    for turn in range(ROUNDS):
-        if any(map(task.misfit, pool.examples)):
-            return Tuned(program.written, share)  # Training says what is wrong with them.
-        objective = Objective(
-            task,
-            real,
-            judges,
-            pool,
-            len(real) / (len(real) + budget),
-            bool(plan.shots),
-            point,
-            vectors,
-        )
-        start = point
-        if not turn:
-            free = learnt & parameters.continuous
-            if free.any():
-                random = torch.Generator().manual_seed(0)
-                point = torch.randn(len(point), generator=random).double() * parameters.slopes / 2
-                point = descend(
-                    objective.loss, point, STEPS, 0.5, lambda p, s: torch.where(free, 0.1, 1e9)
-                )
-        for _ in range(2):
-            point = _improved(objective, point, learnt)
-        for _ in range(8):
-            if not point.any() or pool.allows(point):
-                break
-            point = (point + start) / 2
-        else:
-            point = start
-        before, after = (_effective_size(pool, each) for each in (start, point))
-        if after > SETTLED * before or turn == ROUNDS - 1:
+    objective = Objective(setting, pool, written)
+    point = _improved(objective, _off_the_saddle(objective), {})
+    # Only now, since a wrong majority hides its own harm until it has lost weight.
+    found = findings(objective, point)
+    point = pool.allowed(_improved(objective, _dropped(pool, point, found), found), written)
+    for _ in range(REDRAWS):
+        if pool.effective_size(point) > SETTLED * count:
             break
-        if not pool.draw(point, count // 2):
-            point = start
-            break
-    share = learnt_share(objective, point, share, budget)
-    return Tuned(_weights(pool, point), share, findings(objective, point))
+        if not pool.draw(point, count // 2) or any(map(task.misfit, pool.examples)):
+            return Tuned(program.written, share, found)
+        objective = Objective(setting, pool, point)
+        point = pool.allowed(_improved(objective, point, found), point)
+    return Tuned(_weights(pool, point), learnt_share(objective, point, share, THRESHOLD), found)
 
 
-def _improved(objective: Objective, start: Tensor, learnt: Tensor) -> Tensor:
-    noise = objective.noise(start).hypot(torch.tensor(LEAST_NOISE))
-    bar = (THRESHOLD * noise).masked_fill(~learnt, 1e9)
-    variety = VARIETY * objective.proxy.judges * objective.variety(start)
-    return descend(
-        objective.loss,
-        start,
-        STEPS,
-        0.5,
-        lambda point, side: bar / (1 + point.abs()) + (-side * variety).clamp(min=0),
-    )
+def _improved(objective: Objective, start: Tensor, found: Mapping[int, Finding]) -> Tensor:
+    """An adaptive lasso around the written weights, whose pull weakens as a parameter leaves."""
+    bar = THRESHOLD * objective.noise(start).hypot(torch.tensor(LEAST_NOISE))
+    variety = VARIETY * objective.setting.judges * objective.pool.entropy_gradient(start)
+    free = objective.pool.parameters.learnt.clone()
+    free[list(_harmful(found))] = False
+
+    def pull(point: Tensor, side: Tensor) -> Tensor:
+        return bar / (1 + point.abs()) + (-side * variety).clamp(min=0)
+
+    return descend(objective.loss, start, free=free, pull=pull)
 
 
-def _effective_size(pool: Pool, point: Tensor) -> float:
-    return 1 / float(pool.log_weights(point).softmax(0).square().sum())
+def _off_the_saddle(objective: Objective) -> Tensor:
+    """Two slopes that must go together have no gradient while both are zero, and a seed has little
+    while it is far off. They first move without the pull, which later takes back what is chance."""
+    parameters = objective.pool.parameters
+    noise = torch.randn(len(parameters.learnt), generator=torch.Generator().manual_seed(0))
+    start = noise.double() / 2 * parameters.slopes
+    return descend(objective.loss, start, free=parameters.continuous)
 
 
-def _weights(pool: Pool, vector: Tensor) -> Weights:
-    if not vector.any():
+def _harmful(found: Mapping[int, Finding]) -> dict[int, Finding]:
+    return {option: finding for option, finding in found.items() if finding.verdict == "hurt"}
+
+
+def _dropped(pool: Pool, point: Tensor, found: Mapping[int, Finding]) -> Tensor:
+    lowest = pool.parameters.choices.site_highest(point) - DROP
+    for option in (option for option in _harmful(found) if pool.parameters.learnt[option]):
+        dropped = point.clone()
+        dropped[option] = min(float(point[option]), float(lowest[option]), 0)
+        if not pool.log_weights(dropped).allclose(pool.log_weights(point)):  # A guard may force it.
+            point = dropped
+    return point
+
+
+def _weights(pool: Pool, point: Tensor) -> Weights:
+    if not point.any():
         return pool.program.written
     odds = pool.parameters.choices.odds
-    return evolve(pool.parameters.weights(vector), odds=(odds * vector[: len(odds)].exp()).tolist())
+    return evolve(pool.parameters.weights(point), odds=(odds * point[: len(odds)].exp()).tolist())

@@ -5,34 +5,38 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+_STEPS = 24
 _FIRST_STEP, _GROWTH, _SHRINKAGE = 0.2, 1.3, 0.5
 
 
 def descend(
     loss: Callable[[Tensor], Tensor],
     start: Tensor,
-    steps: int,
-    longest_step: float,
-    penalty: Callable[[Tensor, Tensor], Tensor] = lambda point, side: torch.zeros_like(point),
+    longest_step: float = 0.5,
+    free: Tensor | None = None,
+    pull: Callable[[Tensor, Tensor], Tensor] = lambda point, side: torch.zeros_like(point),
 ) -> Tensor:
     """Resilient backpropagation: each coordinate's step grows until its gradient changes sign.
 
-    `penalty` gives the slope that pulls each coordinate to zero, at a point. A coordinate whose
-    gradient is less steep stops at exactly zero.
+    `pull` gives the penalty's slope towards zero, at a point and on the side of zero (-1 or 1) that
+    each coordinate is on or heads for. A coordinate with a lesser gradient stops at exactly zero.
     """
     point = start.clone()
     sizes, last = torch.full_like(point, _FIRST_STEP), torch.zeros_like(point)
-    for _ in range(steps):
+    for _ in range(_STEPS if free is None or free.any() else 0):
         gradient = gradient_of(loss, point)
-        pull = penalty(point, torch.where(point == 0, -gradient, point).sign())
-        at_zero = gradient.sign() * (gradient.abs() - pull).clamp(min=0)
-        direction = -torch.where(point == 0, at_zero, gradient + pull * point.sign()).sign()
+        side = torch.where(point == 0, -gradient, point).sign()
+        slope = pull(point, side)
+        direction = -(gradient + slope * side).sign()
+        direction[(point == 0) & (direction != side)] = 0
+        if free is not None:
+            direction *= free
         if not direction.any():
             break
         sizes[direction * last > 0] *= _GROWTH
         sizes[direction * last < 0] *= _SHRINKAGE
         moved = point + direction * sizes.clamp_(max=longest_step)
-        point, last = moved.masked_fill((moved * point < 0) & (pull > 0), 0), direction
+        point, last = moved.masked_fill((moved * point < 0) & (slope > 0), 0), direction
     return point
 
 

@@ -1,57 +1,76 @@
-"""The proxy's held-out loss, as a function of γ and of the share of real examples."""
+"""The proxy's loss on held-out real examples, as a differentiable function of γ."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import torch
+from attrs import frozen
 from torch import Tensor
 
 from genc.compiler.example import Example
 from genc.runtime.tasks import Task
-from genc.runtime.text.words import split
-from genc.runtime.tuning.descent import gradient_of
+from genc.runtime.tuning.ballots import chance
 from genc.runtime.tuning.pool import Pool
-from genc.runtime.tuning.proxy import MOST_WORDS, Proxy
-from genc.runtime.tuning.traces import indices, reals
+from genc.runtime.tuning.proxy import Proxy
+from genc.runtime.tuning.traces import numbered, reals
 from genc.runtime.tuning.views import Vectors
 
-_PROBES = 32
+DOUBT = 0.1
+"""In the loss, the base rate counts as at least this share of a typical decision's votes. A neural
+model needs many more examples than the proxy, so weight that teaches nothing must have a cost."""
+
+USUAL_SHARE = 0.25
+"""Of real examples, where the proxy is fitted and where branches are judged."""
+
+_PROBES = 24
+
+
+@frozen
+class Setting:
+    """What tuning is for."""
+
+    task: Task
+    real: Sequence[Example]
+    judges: int
+    """How many of the real examples, from the first, are held out in turn. All of them vote."""
+    budget: int
+    balanced: bool
+    """Whether the real examples were chosen by label, so that their labels' shares mean nothing."""
+    vectors: Vectors | None
 
 
 class Objective:
-    """A point is γ, followed by what is added to the log-odds of `share`.
+    """The proxy is fitted to the pool at `start`. Only the pool's weights change with γ."""
 
-    The proxy's similarities are fitted at `start`, and then stay as they are.
-    """
+    def __init__(self, setting: Setting, pool: Pool, start: Tensor) -> None:
+        self.setting, self.pool = setting, pool
+        real, judges = setting.real, setting.judges
+        proxy = Proxy(setting.task, real, pool.examples, setting.vectors)
+        self._costs = proxy.sizes[len(real) :] / proxy.sizes[: len(real)].mean()
+        self._offsets = self._balancing() if setting.balanced else 0.0
+        # Seeing a real example again teaches nothing new, so it counts as one of the budget's.
+        self._share = len(real) / (len(real) + setting.budget)
+        proxy.fit(self.weights(start, USUAL_SHARE))
+        questions = [each for each in proxy.questions.values() if each.owners[0] < judges]
+        self.ballots = [neighbours.ballots(judges) for neighbours in questions]
+        self.tables = [each.by_example(len(proxy.sizes)) for each in self.ballots]
+        totals = (self.weights(start, self._share) @ total for _, total in self.tables)
+        self._doubts = [max(1.0, DOUBT * float(total.median())) for total in totals]
 
-    def __init__(
-        self,
-        task: Task,
-        real: Sequence[Example],
-        judges: int,
-        pool: Pool,
-        share: float,
-        balanced: bool,
-        start: Tensor,
-        vectors: Vectors | None,
-    ) -> None:
-        self.task, self.real, self.pool, self.share = task, real, pool, share
-        self.offsets = self._balancing() if balanced else torch.zeros(len(pool.examples))
-        proxy = Proxy(task, real, pool.examples, self.weights(start, 0.3), judges, vectors)
-        self.proxy = proxy
-        self.ballots = proxy.ballots(self.weights(start))
-
-    def weights(self, point: Tensor, share: float | None = None) -> Tensor:
+    def weights(self, point: Tensor, share: float) -> Tensor:
         """Of the real examples, then the pool's."""
-        return self._weights(self.pool.log_weights(point), self.share if share is None else share)
+        return self._weights(self.pool.log_weights(point), share)
 
-    def variety(self, point: Tensor) -> Tensor:
-        """The gradient of the generator's entropy."""
-        surprise = -self.pool.log_probability(point)
-        return gradient_of(lambda p: self.pool.log_weights(p).softmax(0) @ surprise, point)
+    def gains(self, weights: Tensor) -> Tensor:
+        """For each held-out example, how much likelier its answers are than at their base rates."""
+        total = torch.zeros(())
+        parts = zip(self.ballots, self.tables, self._doubts, strict=True)
+        for ballots, (right, votes), doubt in parts:
+            chances = chance(weights @ right, weights @ votes, ballots.base, doubt)
+            total = total + ballots.by_judge((chances / ballots.base).log(), self.setting.judges)
+        return total
 
     def loss(self, point: Tensor) -> Tensor:
-        return self.ballots.losses(self.weights(point)).sum()
+        return -self.gains(self.weights(point, self._share)).sum()
 
     def noise(self, point: Tensor) -> Tensor:
         """The standard error of the loss's gradient.
@@ -59,49 +78,33 @@ class Objective:
         Two kinds of chance are in it: which examples are real, and which are in the pool. A sum of
         their terms with random signs has their variance.
         """
-        point = point.detach().requires_grad_()
+        point, random = point.detach().requires_grad_(), torch.Generator().manual_seed(0)
         with torch.enable_grad():
-            logs, share = self.pool.log_weights(point), self.share
-            losses = self.ballots.losses(self._weights(logs, share))
-        (by_draw,) = torch.autograd.grad(losses, logs, torch.ones_like(losses), retain_graph=True)
-        random = torch.Generator().manual_seed(0)
+            logs = self.pool.log_weights(point)
+            gains = self.gains(self._weights(logs, self._share))
 
-        def signs(like: Tensor) -> Tensor:
-            return torch.randn(len(like), generator=random).sign().to(like)
+        def signs(count: int) -> Tensor:
+            return torch.randn(_PROBES, count, generator=random).sign()
 
-        def probe() -> Tensor:
-            terms = [signs(losses), by_draw * signs(logs)]
-            return torch.autograd.grad([losses, logs], point, terms, retain_graph=True)[0]
-
-        return torch.stack([probe() for _ in range(_PROBES)]).square().mean(0).sqrt()
+        rows = torch.cat([torch.ones(1, len(gains)), signs(len(gains))])
+        (by_draw,) = torch.autograd.grad(gains, logs, rows, is_grads_batched=True)
+        probes = by_draw[1:] + by_draw[0] * signs(len(logs))
+        sums = [torch.autograd.grad(logs, point, row, retain_graph=True)[0] for row in probes]
+        return torch.stack(sums).square().mean(0).sqrt()
 
     def _weights(self, logs: Tensor, share: float) -> Tensor:
-        drawn = (logs + self.offsets).clamp(min=logs.detach().max() - 30).softmax(0)
-        generated = (1 - share) * drawn / (drawn @ self._costs)
-        return torch.cat([reals(share / len(self.real)).expand(len(self.real)), generated])
-
-    @cached_property
-    def _costs(self) -> Tensor:
-        """Each example's words, against the real mean. Else length alone would buy more votes."""
-
-        def words(example: Example) -> int:
-            if self.task.predicts_spans:
-                return 1 + min(MOST_WORDS, len(split(example.text)))
-            if type(self.task).__name__ == "Seq2Seq":
-                return 1 + min(MOST_WORDS, len(split(example.target)))
-            return 1
-
-        real = reals([words(example) for example in self.real])
-        return reals([words(example) for example in self.pool.examples]) / real.mean()
+        """The pool has a fixed number of decisions in all, or else length would buy more votes."""
+        drawn = (logs + self._offsets).clamp(min=logs.detach().max() - 30).softmax(0)
+        generated = (1 - share) * drawn / (drawn @ self._costs).clamp(min=1e-6)
+        count = len(self.setting.real)
+        return torch.cat([reals(share / count).expand(count), generated]).float()
 
     def _balancing(self) -> Tensor:
         """Log-weights that give the written grammar the real examples' shares of the labels."""
-        numbers: dict[str, int] = {}
-        real, drawn = (
-            indices([numbers.setdefault(self.task.stratum(e), len(numbers)) for e in examples])
-            for examples in (self.real, self.pool.examples)
-        )
+        count, examples = len(self.setting.real), [*self.setting.real, *self.pool.examples]
+        labels, names = numbered(map(self.setting.task.stratum, examples))
+        real, drawn = labels[:count], labels[count:]
         written = self.pool.log_weights(self.pool.parameters.zeros()).softmax(0)
-        wanted = real.bincount(minlength=len(numbers)) / len(real)
-        ratios = wanted[drawn] / drawn.bincount(written)[drawn]
-        return ratios.masked_fill(wanted[drawn] == 0, 1).log().clamp(-3, 3)
+        wanted = real.bincount(minlength=len(names))[drawn] / count
+        ratios = (wanted / drawn.bincount(written)[drawn]).masked_fill(wanted == 0, 1)
+        return ratios.log().clamp(-3, 3)

@@ -28,6 +28,7 @@ class Parameters:
         places, seeds_start = torch.arange(len(self.learnt)), len(self.choices.learnt)
         self.slopes = self.learnt & (len(program.written.odds) <= places) & (places < seeds_start)
         self.continuous = self.learnt & (len(program.written.odds) <= places)
+        """The slopes and the seeds."""
         self.widths = self.learnt & pad(self.gaussians.widths, (seeds_start, 0))
         """The diagonal of the seeds' scale."""
 

@@ -11,6 +11,7 @@ from genc.compiler.example import Traced
 from genc.compiler.program import Program
 from genc.runtime.sampling.sampler import Sampler, SamplingError
 from genc.runtime.text.words import split
+from genc.runtime.tuning.descent import gradient_of
 from genc.runtime.tuning.parameters import Parameters
 
 MOST_GROWTH = 1.5
@@ -19,7 +20,7 @@ MOST_GROWTH = 1.5
 MOST_EFFORT = 3.0
 """A character may take this many times the choices that it took, as a `where` rejects more."""
 
-_PROBE = 200
+_PROBE, _RETREATS = 200, 6
 
 
 class Pool:
@@ -33,7 +34,7 @@ class Pool:
         self.draws: list[tuple[Tensor, int]] = []
         self._prober = Sampler(program, rewrites=False)
         probe = self._prober.draw(_PROBE, f"{seed}/probe")
-        self.words = fmean(len(split(example.text)) for example in probe)
+        self.words = sum(len(split(example.text)) for example in probe) // len(probe)
         """The mean length of an example, as written."""
         length, self._effort = _length_and_effort(probe)
         self._length = max(length, fmean(map(len, real)))
@@ -60,7 +61,34 @@ class Pool:
         """Not normalised."""
         return self.log_probability(point) - self._proposal
 
-    def allows(self, point: Tensor) -> bool:
+    def effective_size(self, point: Tensor) -> float:
+        return 1 / float(self.log_weights(point).softmax(0).square().sum())
+
+    def entropy_gradient(self, point: Tensor) -> Tensor:
+        surprise = -self.log_probability(point)
+        return gradient_of(lambda near: self.log_weights(near).softmax(0) @ surprise, point)
+
+    def common_options(self, fewest: int, most: int) -> tuple[Tensor, Tensor]:
+        """Up to `most` options that `fewest` examples use, but not all; and which examples do."""
+        picks, count = (self._steps.plain, self._steps.varying), len(self.examples)
+        pairs = torch.cat([each.options * count + each.owners for each in picks]).unique()
+        options, rows, uses = (pairs // count).unique(return_inverse=True, return_counts=True)
+        uses[(uses < fewest) | (uses == count)] = 0
+        kept = uses.argsort(descending=True, stable=True)[: min(most, int(uses.count_nonzero()))]
+        row_of = torch.full_like(options, len(kept)).index_put((kept,), torch.arange(len(kept)))
+        used = torch.zeros(len(kept) + 1, count, dtype=torch.bool)
+        used[row_of[rows], pairs % count] = True
+        return options[kept], used[:-1]
+
+    def allowed(self, point: Tensor, start: Tensor) -> Tensor:
+        """The point, or one on the way to it from `start`, where examples are fit to train on."""
+        for _ in range(_RETREATS):
+            if point.equal(start) or self._allows(point):
+                return point
+            point = (point + start) / 2
+        return start
+
+    def _allows(self, point: Tensor) -> bool:
         """Whether examples drawn there are finite, not much longer, and not much harder to draw."""
         weights = self.parameters.weights(point)
         if not self.program.is_finite(weights):

@@ -14,8 +14,8 @@ from genc.compiler.plans.task import TaskPlan
 from genc.runtime.tasks import get_task
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.words import split
+from genc.runtime.tuning.ballots import NOISE, chance
 from genc.runtime.tuning.decisions import NOTHING, Decision, Question, decisions
-from genc.runtime.tuning.neighbours import NOISE, chance
 from genc.runtime.tuning.proxy import Proxy
 from genc.runtime.tuning.views import Vectors
 
@@ -50,7 +50,8 @@ class Predictor:
         self.task, self.real = get_task(plan, real), real
         parts = [(real, max(share, 1e-6)), (generated, 1 - share)]
         self.weights = torch.tensor([part / len(side) for side, part in parts for _ in side])
-        self.proxy = Proxy(self.task, real, generated, self.weights, len(real), vectors)
+        self.proxy = Proxy(self.task, real, generated, vectors)
+        self.proxy.fit(self.weights)
 
     def held_out(self) -> list[HeldOut]:
         """One for each real example."""

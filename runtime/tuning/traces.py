@@ -1,7 +1,8 @@
 """A batch of traces, regrouped as flat arrays so that no later step loops over them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -9,6 +10,8 @@ from attrs import frozen
 from torch import Tensor
 
 from genc.compiler.example import Seeds, Step, Uniform, Weighed
+
+Value = TypeVar("Value", bound=Hashable)
 
 
 @frozen
@@ -79,6 +82,12 @@ def regroup(traces: Iterable[Sequence[Step]], sloped: Mapping[int, int]) -> Step
 def indices(values: object) -> Tensor:
     # Through numpy, which reads a list several times faster than torch does.
     return torch.from_numpy(np.array(values, dtype=np.int64))
+
+
+def numbered(values: Iterable[Value]) -> tuple[Tensor, list[Value]]:
+    """Each value's number, and the distinct values in the order of their numbers."""
+    numbers: dict[Value, int] = {}
+    return indices([numbers.setdefault(value, len(numbers)) for value in values]), list(numbers)
 
 
 def reals(values: object) -> Tensor:

@@ -1,20 +1,31 @@
-"""Which options the real examples bear out, and which they contradict."""
+"""Which options the real examples bear out, and which they contradict.
 
+An option's votes are taken out of the tuned grammar, and put back. Nothing else changes its weight,
+so an option that has only lost its share to a better one does no harm here.
+"""
+
+from math import log
 from typing import Literal
 
 import torch
 from attrs import frozen
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import pad, softshrink
 
 from genc.compiler.example import Example
-from genc.runtime.tuning.objective import Objective
+from genc.runtime.tuning.ballots import Ballots, chance, summed
+from genc.runtime.tuning.objective import USUAL_SHARE, Objective
 
-BAR = 3.0
+BAR = log(3)
 """The evidence that a verdict needs."""
 
-_FEWEST_USES = 10
-_MOST_OPTIONS = 1000
+_FEWEST_USES, _MOST_OPTIONS = 8, 1000
+
+_SLIGHT = 0.05
+"""Over all answers, slight changes add up to a sum that shows only skew, so they are left out."""
+
+_TYPICAL = 1.5
+"""An option is tested on an answer if it gives it this many times as often as the others do."""
 
 
 @frozen
@@ -22,7 +33,8 @@ class Finding:
     """What the real examples say of one option."""
 
     evidence: float
-    """In standard errors: how much better they are predicted with it than without it."""
+    """log((helped + 1) / (misled + 1)). These count real examples, each by how far the option
+    moves the chance of its right answer."""
     verdict: Literal["helped", "hurt"] | None = None
     generated: Example | None = None
     """With a verdict: one of the option's examples."""
@@ -30,71 +42,141 @@ class Finding:
     """The real example that this one helps or misleads most."""
 
 
+@frozen
+class _Effects:
+    """A row for each test of an option, and a column for each held-out example."""
+
+    options: Tensor
+    questions: Tensor
+    answers: Tensor
+    """The answer whose votes were put back, or -1 for all."""
+    helped: Tensor
+    misled: Tensor
+
+    @property
+    def evidence(self) -> Tensor:
+        return _evidence(self.helped, self.misled)
+
+
 def findings(objective: Objective, point: Tensor) -> dict[int, Finding]:
-    """By option number, for the options that the pool uses often enough to judge.
+    """By option number, for the options that the pool uses often enough to judge."""
+    trial = _Trial(objective, point)
+    found: dict[int, Finding] = {}
+    suspects = torch.arange(len(trial.options))
+    while len(suspects):
+        effects = trial.effects(suspects)
+        overall = trial.overall(effects)
+        guilty = (effects.evidence <= -BAR) & (overall[effects.options] < BAR)
+        for option in suspects.tolist():
+            found[option] = Finding(float(overall[option]))
+        if not guilty.any():
+            break
+        # Options that go with a wrong one share its harm. It has the most for its size.
+        harm = effects.misled.sum(1).square() / trial.mass()[effects.options]
+        worst = int(harm.masked_fill(~guilty, -1).argmax())
+        option = int(effects.options[worst])
+        found[option] = trial.finding(effects, worst, float(effects.evidence[worst]))
+        trial.remove(option)
+        suspects = effects.options[guilty & (effects.options != option)].unique()
 
-    Each is tried in the tuned grammar with no less than its written share, and left out.
-    """
-    pool, ballots, first = objective.pool, objective.ballots, len(objective.real)
-    choices, steps = pool.parameters.choices, pool._steps
-    owners = torch.cat([steps.plain.owners, steps.varying.owners])
-    taken = torch.cat([steps.plain.options, steps.varying.options])
-    pairs = (taken * len(pool.examples) + owners).unique()
-    taken, owners = pairs // len(pool.examples), pairs % len(pool.examples) + first
-    uses = taken.bincount(minlength=len(choices.odds))
-    uses[choices.odds == choices.site_totals(choices.odds)] = 0
-    common = uses.argsort(descending=True, stable=True)[:_MOST_OPTIONS]
-    options = common[uses[common] >= _FEWEST_USES].sort().values
-    if not len(options):
-        return {}
-    owners = owners[torch.isin(taken, options)]
-    starts = uses[options].cumsum(0) - uses[options]
-
-    weights = objective.weights(point).float()
-    tuned = choices.odds_at(point)
-    totals = choices.site_totals(choices.odds)
-    boost = ((choices.odds / totals).logit(1e-9) - (tuned / totals).logit(1e-9)).exp()
-    boost = boost[options].clamp(min=1).float()[:, None]
-
-    def of_options(table: Tensor) -> Tensor:
-        return embedding_bag(owners, table, starts, mode="sum", per_sample_weights=weights[owners])
-
-    def parts(table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        own = of_options(table)
-        rest = (weights[first:] @ table[first:] - own).clamp(min=0)
-        return weights[:first] @ table[:first], rest, boost * own
-
-    right, total = parts(ballots.right), parts(ballots.total)
-    _, rest, own = parts(torch.ones(len(weights), 1))
-
-    def losses(of_rest: Tensor | float, of_own: Tensor | float) -> Tensor:
-        return ballots.losses_from(*(r + of_rest * o + of_own * w for r, o, w in (right, total)))
-
-    with_it = losses(1, 1)
-    added = losses(1, 0) - with_it
-    instead = losses((rest + own) / rest.clamp(min=1e-6), 0) - with_it
-    both = torch.stack([evidence_of(added), evidence_of(instead)])
-    evidence = both.gather(0, both.abs().argmin(0)[None])[0] * (both.prod(0) > 0)
-
-    found = {}
-    for row, (option, strength) in enumerate(zip(options.tolist(), evidence.tolist(), strict=True)):
-        found[option] = Finding(strength)
-        if abs(strength) >= BAR:
-            judge = int((strength * added[row]).argmax())
-            users = owners[starts[row] :][: uses[option]]
-            columns = ballots.judges == judge
-            votes = ballots.right[users][:, columns]
-            votes = votes if strength > 0 else ballots.total[users][:, columns] - votes
-            sway = votes / (1 + weights @ ballots.total[:, columns])
-            example = pool.examples[int(users[(sway.sum(1) * weights[users]).argmax()]) - first]
-            found[option] = Finding(
-                strength,
-                "helped" if strength > 0 else "hurt",
-                Example(example.text, example.target, example.spans),
-                objective.real[judge],
-            )
-    return found
+    helpful = [option for option, finding in found.items() if finding.evidence >= BAR]
+    if helpful:
+        effects = trial.effects(torch.tensor(helpful))
+        for option in helpful:
+            best = int((effects.helped.sum(1) * (effects.options == option)).argmax())
+            found[option] = trial.finding(effects, best, found[option].evidence)
+    return {int(trial.options[option]): finding for option, finding in found.items()}
 
 
-def evidence_of(gains: Tensor) -> Tensor:
-    return gains.sum(-1) / (gains.square().sum(-1) + 1).sqrt()
+class _Trial:
+    """Options are numbered by their place in `options`."""
+
+    def __init__(self, objective: Objective, point: Tensor) -> None:
+        self.objective, pool = objective, objective.pool
+        self.examples = [*objective.setting.real, *pool.examples]
+        self.options, used = pool.common_options(_FEWEST_USES, _MOST_OPTIONS)
+        self.users = pad(used, (len(objective.setting.real), 0))
+        self.weights = objective.weights(point, USUAL_SHARE)
+        written, tuned = (pool.parameters.choices.log_odds(at) for at in (0 * point, point))
+        self.restoring = (written - tuned)[self.options].clamp(min=0).exp().float()
+        """What gives each option at least its written share of its site."""
+
+    def mass(self) -> Tensor:
+        return self.restoring * (self.users.float() @ self.weights)
+
+    def remove(self, option: int) -> None:
+        self.weights = self.weights.masked_fill(self.users[option], 0)
+
+    def effects(self, options: Tensor) -> _Effects:
+        parts = [self._effects(number, options) for number in range(len(self.objective.ballots))]
+        return _Effects(*(torch.cat(each) for each in zip(*parts, strict=True)))
+
+    def overall(self, effects: _Effects) -> Tensor:
+        """Each option's evidence from all its votes."""
+        whole = effects.answers < 0
+        sums = torch.zeros(len(self.options), effects.helped.shape[1])
+        helped, misled = (
+            sums.index_add(0, effects.options[whole], each[whole]).clamp(max=1)
+            for each in (effects.helped, effects.misled)
+        )
+        return _evidence(helped, misled)
+
+    def finding(self, effects: _Effects, row: int, evidence: float) -> Finding:
+        helps = evidence > 0
+        ballots = self.objective.ballots[int(effects.questions[row])]
+        judge = int((effects.helped if helps else effects.misled)[row].argmax())
+        rows = self.users[effects.options[row], ballots.voters]
+        rows &= (ballots.given == effects.answers[row]) | (effects.answers[row] < 0)
+        votes = ballots.votes[:, ballots.judges == judge] * self.weights[ballots.voters, None]
+        agrees = ballots.given[:, None] == ballots.wanted[ballots.judges == judge]
+        sway = (votes / (1 + votes.sum(0)) * (agrees == helps)).sum(1)
+        example = self.examples[int(ballots.voters[sway.masked_fill(~rows, -1).argmax()])]
+        shown = Example(example.text, example.target, example.spans)
+        return Finding(evidence, "helped" if helps else "hurt", shown, self.examples[judge])
+
+    def _effects(self, number: int, options: Tensor) -> tuple[Tensor, ...]:
+        ballots, tables = self.objective.ballots[number], self.objective.tables[number]
+        groups, users = self.users[options].nonzero().T
+        right, total = (
+            summed(table, users, groups, len(options), self.weights[users]) for table in tables
+        )
+        tested, answers = self._typical_answers(ballots, options)
+        chosen = self.users[tested][:, ballots.voters] & (ballots.given == answers[:, None])
+        groups, rows = chosen.nonzero().T
+        votes = summed(ballots.votes, rows, groups, len(tested), self.weights[ballots.voters[rows]])
+
+        options = torch.cat([options, tested])
+        answers = torch.cat([torch.full((len(right),), -1), answers])
+        own = (
+            torch.cat([right, votes * (answers[len(right) :, None] == ballots.wanted)]),
+            torch.cat([total, votes]),
+        )
+        rest = [
+            (self.weights @ table - its).clamp(min=0)
+            for table, its in zip(tables, own, strict=True)
+        ]
+        back = [
+            other + self.restoring[options, None] * its
+            for other, its in zip(rest, own, strict=True)
+        ]
+        change = chance(back[0], back[1], ballots.base) - chance(rest[0], rest[1], ballots.base)
+        change[answers < 0] = softshrink(change[answers < 0], _SLIGHT)
+        helped, misled = (
+            ballots.by_judge(each.clamp(min=0), self.objective.setting.judges).clamp(max=1)
+            for each in (change, -change)
+        )
+        return options, torch.full_like(options, number), answers, helped, misled
+
+    def _typical_answers(self, ballots: Ballots, options: Tensor) -> tuple[Tensor, Tensor]:
+        """A wrong slot is a small part of an option's votes, so its answer is tested alone."""
+        gives = torch.zeros(len(self.examples), int(ballots.given.max()) + 1)
+        gives[ballots.voters, ballots.given] = 1
+        users = self.users[options].float()
+        own, count = users @ gives, users.sum(1, keepdim=True)
+        others = (gives.sum(0) - own + 0.5) / (len(gives) - count)
+        tested, answers = ((own >= _FEWEST_USES) & (own / count > _TYPICAL * others)).nonzero().T
+        return options[tested], answers
+
+
+def _evidence(helped: Tensor, misled: Tensor) -> Tensor:
+    return helped.sum(1).log1p() - misled.sum(1).log1p()
