@@ -4,7 +4,7 @@
 
 Few real texts are ones that a grammar makes word for word. So each text is reduced to an outline,
 such as the lengths of its parts, and an outline's probability is its share of a large sample.
-`--split train` is the first repeat's training examples, and `dev` is the whole of dev.
+`--split train` is the first repeat's training examples, and `dev` is dev without `shots`.
 """
 
 import argparse
@@ -15,8 +15,7 @@ from math import log
 from pathlib import Path
 from statistics import fmean, stdev
 
-from genc.runtime.data.datasets import read_dataset
-from genc.runtime.data.splits import load_train
+from genc.runtime.data.splits import load_splits, load_train
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import link_program, load_spec
 from genc.runtime.text.words import NUMBER
@@ -56,6 +55,12 @@ def outlines(compiled, outline, count):
     return Counter(map(outline, Sampler(link_program(compiled), traced=False).draw(count, 0)))
 
 
+def held_out(name, overrides, seen):
+    whole = [*overrides, "task.shots=none", "train.evaluate=false"]
+    dev = load_splits(load_spec(SPECS / f"{name}.gen", whole)).dev
+    return [example for example in dev if example.text not in seen]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
@@ -72,8 +77,9 @@ def main():
             compiled = load_spec(SPECS / f"{name}.gen", [*overrides, f"seeded={seeded}"])
             if (name, seeded) not in drawn:
                 drawn[name, seeded] = outlines(compiled, outline, options.samples)
-            counts, is_dev = drawn[name, seeded], options.split == "dev"
-            real = read_dataset(compiled.plan.task.data, "dev") if is_dev else load_train(compiled)
+            counts, real = drawn[name, seeded], load_train(compiled)
+            if options.split == "dev":
+                real = held_out(name, overrides, {example.text for example in real})
             # Half a count keeps an outline that the sample lacks possible.
             logs.append([log((counts[outline(e)] + 0.5) / options.samples) for e in real])
         gains = [after - before for before, after in zip(*logs, strict=True)]
