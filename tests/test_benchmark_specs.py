@@ -33,7 +33,8 @@ def test_snips_makes_every_intent_and_slot():
 def test_a_word_problem_has_a_positive_answer_made_of_its_numbers():
     for example in sample("word_problems", count=2000):
         assert solve(example.target) > 0, example
-        assert {*re.findall(NUMBER, example.target)} <= {*re.findall(NUMBER, example.text)}, example
+        told = re.findall(NUMBER, re.sub("twice|half", "2", example.text))
+        assert {*re.findall(NUMBER, example.target)} <= {*told}, example
 
 
 def test_opinions_are_about_places_in_the_text_and_agree():
