@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from genc.compiler.example import Example
 from genc.runtime.decoding.calibration import Floats, sigmoid
+from genc.runtime.tasks.prediction import Prediction
 
 _LIKELY_ENOUGH = 0.4
 """F1 is highest when a label is given from a chance of half the best F1 (Lipton et al. 2014)."""
@@ -24,3 +26,12 @@ def decode_labels(
         chances = np.exp(log_odds.max(1) - np.logaddexp.reduce(log_odds, 1, initial=0))
         targets = [labels[index] for index in log_odds.argmax(1)]
     return list(zip(targets, chances.tolist(), strict=True))
+
+
+def labelled(
+    examples: Sequence[Example], decoded: Sequence[tuple[object, float]]
+) -> list[Prediction]:
+    return [
+        Prediction(example.text, target, example.spans, confidence=chance)
+        for example, (target, chance) in zip(examples, decoded, strict=True)
+    ]

@@ -13,6 +13,7 @@ from torch.nn.functional import normalize, pad
 
 from genc.compiler.example import Example
 from genc.runtime.decoding.calibration import Calibration, Logistic
+from genc.runtime.decoding.labels import labelled
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.frozen import FrozenEncoder
 from genc.runtime.models.heads.label import LabelSet
@@ -94,11 +95,7 @@ class Kernel(Model):
         return normalize(torch.cat([last, earlier], 1))
 
     def _predictions(self, logits: Tensor, examples: Sequence[Example]) -> list[Prediction]:
-        decoded = self.labels.decode(logits)
-        return [
-            Prediction(example.text, target, example.spans, confidence=chance)
-            for example, (target, chance) in zip(examples, decoded, strict=True)
-        ]
+        return labelled(examples, self.labels.decode(logits))
 
 
 class Name(Example, gc=False):

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+
+from genc.runtime.decoding.arrays import padded_array
 
 UNKNOWN = 0
 
@@ -38,11 +39,7 @@ def distinct(items: Iterable[T]) -> list[T]:
 
 
 def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
-    """At least one column wide, so that a batch of empty texts is no special case."""
-    array = np.full((len(rows), max(1, *map(len, rows))), fill, dtype=np.int64)
-    for index, row in enumerate(rows):
-        array[index, : len(row)] = row
-    return torch.from_numpy(array)
+    return torch.from_numpy(padded_array(rows, fill))
 
 
 def length_mask(lengths: Tensor, width: int) -> Tensor:

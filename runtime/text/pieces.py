@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from math import inf
 from typing import NamedTuple
 
 from tokenizers import Encoding, Tokenizer
@@ -29,11 +29,20 @@ class Pieces(NamedTuple):
     counts: list[int]
     """How many windows each passage has."""
 
-    def by_length(self, most: int) -> Iterator[list[int]]:
+    def by_length(self, most: int, most_padding: float = inf) -> Iterator[list[int]]:
         """The windows' numbers, in groups of about one length and at most `most` pieces."""
-        order = iter(sorted(range(len(self.windows)), key=lambda row: -len(self.windows[row])))
-        for longest in order:
-            yield [longest, *islice(order, max(0, most // len(self.windows[longest]) - 1))]
+        group: list[int] = []
+        width = padding = 0
+        for row in sorted(range(len(self.windows)), key=lambda row: -len(self.windows[row])):
+            padding += width - len(self.windows[row])
+            if group and ((len(group) + 1) * width > most or padding > most_padding):
+                yield group
+                group = []
+            if not group:
+                width, padding = len(self.windows[row]), 0
+            group.append(row)
+        if group:
+            yield group
 
 
 class _Piece(NamedTuple):

@@ -9,7 +9,8 @@ from torch.nn.functional import logsigmoid, pad
 
 from genc.compiler.example import Example
 from genc.compiler.plans.model import ModelPlan
-from genc.runtime.decoding.labels import decode_labels
+from genc.runtime.decoding.arguments import Arguments
+from genc.runtime.decoding.labels import decode_labels, labelled
 from genc.runtime.models.encoders.encoder import Encoded
 from genc.runtime.models.heads.head import Facts, Head
 from genc.runtime.models.tensors import (
@@ -103,9 +104,7 @@ class LabelHead(Head):
         multilabel: bool = False,
     ) -> None:
         super().__init__()
-        self.roles = Vocabulary(roles)
-        self.arguments = arguments
-        self.always_marked = always_marked
+        self.arguments = Arguments(roles, arguments, always_marked)
         self.labeller = Labeller(width, plan, LabelSet(labels, multilabel), arguments)
 
     @classmethod
@@ -123,26 +122,17 @@ class LabelHead(Head):
         }
 
     def lacks(self, example: Example) -> str | None:
-        if self.always_marked and not any(self.roles.number(s.label) for s in example.spans):
-            return "spans labelled " + " or ".join(f"`{role}`" for role in self.roles.items[:6])
-        return None
+        return self.arguments.lacks(example)
 
     def read(self, example: Example, words: Words) -> list[Passage]:
-        spans = sorted(example.spans, key=lambda span: (span.label, span.start))
-        marked = [(words.covering(s.start, s.end), self.roles.number(s.label)) for s in spans]
-        return [Passage(example, words, tuple(pair for pair in marked if pair[1]))]
+        return [self.arguments.marked(example, words)]
 
     def targets(self, passages: Sequence[Passage]) -> Tensors:
         labels = self.labeller.labels.targets([passage.example for passage in passages])
         return {"labels": labels, "arguments": self._arguments(passages)}
 
     def _arguments(self, passages: Sequence[Passage]) -> Tensor:
-        length = max(1, *(len(passage.words) for passage in passages))
-        masks = torch.zeros(len(passages), self.arguments, length, dtype=torch.bool)
-        for rows, passage in zip(masks.numpy(), passages, strict=True):
-            for row, (positions, _) in zip(rows, passage.marked, strict=False):
-                row[positions.start : positions.stop] = True
-        return masks
+        return torch.from_numpy(self.arguments.masks(passages))
 
     def forward(self, encoded: Encoded, targets: Tensors) -> Tensor:
         logits = self.labeller(encoded, targets["arguments"])
@@ -151,7 +141,4 @@ class LabelHead(Head):
     def predict(self, encoded: Encoded, passages: Sequence[Passage]) -> list[Prediction]:
         logits = self.labeller(encoded, self._arguments(passages).to(encoded.mask.device))
         decoded = self.labeller.labels.decode(logits)
-        return [
-            Prediction(passage.example.text, target, passage.example.spans, confidence=chance)
-            for passage, (target, chance) in zip(passages, decoded, strict=True)
-        ]
+        return labelled([passage.example for passage in passages], decoded)
