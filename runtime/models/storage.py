@@ -9,7 +9,6 @@ import safetensors.torch
 from attrs import Factory, asdict, filters, frozen
 
 from genc.compiler.plans.model import ModelPlan
-from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.decoding.calibration import Calibration
 from genc.runtime.models.blueprint import Blueprint
@@ -19,6 +18,7 @@ from genc.runtime.models.model import Model
 from genc.runtime.models.paired import Paired
 from genc.runtime.models.tensors import Tensors
 from genc.runtime.tasks import TASKS
+from genc.runtime.tasks.saved import SavedTask
 
 FORMAT = 1
 
@@ -33,20 +33,8 @@ class _Format:
 
 
 @frozen
-class _Task:
-    """A task without its data, whose paths mean nothing where the model is used."""
-
-    kind: Any
-    metric: str | None
-    input: str
-    target: str
-    spans: str = "spans"
-    multilabel: bool = False
-
-
-@frozen
 class _Description:
-    task: _Task
+    task: SavedTask
     plan: ModelPlan
     features: list[str]
     head: str
@@ -92,7 +80,7 @@ def load_model(folder: Path, python: bool = False) -> Model:
     """`python` allows a `model python` to run the file that defines it."""
     try:
         saved = _read_description(folder / _DESCRIPTION)
-        task = TaskPlan(**asdict(saved.task))
+        task = saved.task.plan()
         blueprint = Blueprint(task, saved.plan, saved.features, saved.head, saved.facts)
         if blueprint.plan.build and not python:
             message = f"loading this model runs the Python file {blueprint.plan.build.path}"

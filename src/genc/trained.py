@@ -1,32 +1,46 @@
 """The model that a run chose, for use on new text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 from warnings import warn
 
 from genc.compiler.example import Example
+from genc.compiler.plans.task import TaskPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.data.reading import read_examples
+from genc.runtime.export.folder import is_export
 from genc.runtime.tasks import get_task
 from genc.runtime.tasks.exposure import read_exposure
 from genc.runtime.tasks.prediction import Prediction
 
+if TYPE_CHECKING:
+    from genc.runtime.decoding.predictor import Predictor
+
 
 class Trained:
-    """Loads a run folder, or the `model` folder in one.
+    """Loads a run folder, the `model` folder in one, or an export, which needs no torch.
 
     Loading runs no code, unless `python=True` lets a `model python` import its own file.
     """
 
-    def __init__(self, run: str | PathLike[str], *, python: bool = False) -> None:
-        from genc.runtime.devices import device_for
-        from genc.runtime.models.storage import load_model
+    model: "Predictor"
 
+    def __init__(self, run: str | PathLike[str], *, python: bool = False) -> None:
         self._folder = Path(run, "model") if Path(run, "model").is_dir() else Path(run)
-        model = load_model(self._folder, python)
-        self.model = model.to(device_for(model.blueprint.plan))
-        self.task = self.model.blueprint.task
+        load = _load_export if is_export(self._folder) else partial(_load_saved, python=python)
+        self.model, self.task = load(self._folder)
+
+    def export(self, folder: str | PathLike[str]) -> None:
+        """Writes the model as ONNX, to a new or empty folder or over an earlier export."""
+        if is_export(self._folder):
+            message = f"`{self._folder}` is an export already"
+            raise error("cannot-export", message, fix="name the folder that `genc run` wrote")
+        from genc.runtime.export.writing import write_export
+
+        write_export(self.model, self._folder, Path(folder))
 
     def predict(
         self, inputs: Iterable[str | Example], min_confidence: float = 0
@@ -79,3 +93,23 @@ class Trained:
                 f"so the scores are too high.{rest}"
             )
         yield from exposure.unknown_labels(task, gold, "examples")
+
+
+def _load_export(folder: Path) -> tuple["Predictor", TaskPlan]:
+    from genc.runtime.export.exported import load_export
+
+    exported = load_export(folder)
+    return exported, exported.description.task.plan()
+
+
+def _load_saved(folder: Path, python: bool) -> tuple["Predictor", TaskPlan]:
+    from genc.runtime.devices import device_for
+
+    try:
+        from genc.runtime.models.storage import load_model
+    except ModuleNotFoundError as missing:
+        message = f"`{folder}` is not an export, and a run's own model needs `{missing.name}`"
+        fix = "where all of genc is installed, run `genc export RUN -o DIR`, and use DIR here"
+        raise error("no-model", message, fix=fix) from None
+    model = load_model(folder, python)
+    return model.to(device_for(model.blueprint.plan)), model.blueprint.task

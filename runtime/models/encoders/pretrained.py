@@ -72,8 +72,15 @@ class Pretrained(Encoder):
         dropped = ordinary & (torch.rand(pieces.shape) < self.word_dropout)
         return pieces.masked_fill(dropped, tokenizer.mask_token_id or tokenizer.unk_token_id or 0)
 
+    def piece_vectors(self, pieces: Tensor, marks: Tensor) -> Tensor:
+        vectors: Tensor = self.network.get_input_embeddings()(pieces)
+        return vectors if self.reader else vectors + self.marks(marks)
+
     def forward(self, inputs: Tensors) -> Encoded:
-        states = nn.functional.embedding(inputs["places"], self._piece_states(inputs))
+        return self.at_words(self._piece_states(inputs), inputs)
+
+    def at_words(self, piece_states: Tensor, inputs: Tensors) -> Encoded:
+        states = nn.functional.embedding(inputs["places"], piece_states)
         states, mask = self.dropout(states + self.depths(inputs["depths"])), inputs["mask"]
         if self.reader:
             encoded: Encoded = self.reader(states + self.marks(inputs["marks"]), inputs)

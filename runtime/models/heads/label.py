@@ -83,7 +83,8 @@ class Labeller(nn.Module):
     def forward(self, encoded: Encoded, arguments: Tensor | None = None) -> Tensor:
         views = [encoded.summary[:, None]]
         if self.attention:
-            views.append(attend(self.attention(encoded.states).mT, encoded.states, encoded.mask))
+            scores = self.attention(encoded.states).transpose(1, 2)  # ONNX export lacks `mT`.
+            views.append(attend(scores, encoded.states, encoded.mask))
         if arguments is not None:
             views.append(masked_mean(encoded.states, arguments))
         logits: Tensor = self.output(torch.cat(views, 1).flatten(1))

@@ -23,6 +23,7 @@ COMMANDS = {
     "fit": "fit a grammar's weights to a corpus",
     "predict": "apply a trained model to new text",
     "eval": "score a trained model on labelled text",
+    "export": "write a trained model as ONNX, which runs without torch",
     "new": "write a spec that runs at once",
     "card": "print a short card of the language, for a coding assistant",
     "import": "convert a Tracery, Chatito, Chatette, NLTK or JSGF grammar",

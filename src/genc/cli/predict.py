@@ -17,7 +17,9 @@ _BLOCK = 1024
 
 
 def add_run(parser: ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="RUN", help="a folder that `genc run` wrote")
+    parser.add_argument(
+        "run", type=Path, metavar="RUN", help="a folder that `genc run` or `genc export` wrote"
+    )
     parser.add_argument(
         "--python", action="store_true", help="let a `model python` run the file that defines it"
     )
