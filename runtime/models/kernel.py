@@ -26,7 +26,7 @@ _EARLIER_LAYERS = 0.4
 """Their weight in the similarity of two texts, against 1 for the last layer."""
 
 _SHARPNESS = 1.5
-_RIDGE = 0.04
+RIDGE = 0.04
 
 _LOG_ODDS, _LOG_ODDS_SPREAD = Logistic(slope=15, offset=-5), Logistic(slope=4, offset=2)
 """A prior for how a label's score, near 0 or 1, turns into its log-odds."""
@@ -50,7 +50,7 @@ class Kernel(Model):
 
     def forward(self, pooled: Tensor) -> Tensor:
         """The logits of no label, and of each label."""
-        scores = _similarity(self._features(pooled), self.support) @ self.coefficients
+        scores = similarity(features(pooled, self.centre), self.support) @ self.coefficients
         return pad(scores + self.offset, (1, 0))
 
     def predict_batch(self, examples: Sequence[Example]) -> list[Prediction]:
@@ -67,10 +67,10 @@ class Kernel(Model):
         The generated ones cannot help with that, as they may quote the real ones."""
         pooled = self._pooled(examples)
         self.centre = normalize(pooled[: real or None, 1]).mean(0)
-        self.support = self._features(pooled)
+        self.support = features(pooled, self.centre)
         wanted = self.labels.indicators(examples).to(pooled)
-        system = _similarity(self.support, self.support)
-        system.diagonal().add_(_RIDGE / torch.tensor(weights).to(pooled))
+        system = similarity(self.support, self.support)
+        system.diagonal().add_(RIDGE / torch.tensor(weights).to(pooled))
         factor = torch.linalg.cholesky(system)
         self.coefficients = torch.cholesky_solve(wanted, factor)
 
@@ -78,7 +78,7 @@ class Kernel(Model):
         inverse = torch.cholesky_inverse(factor[:real, :real])
         left_out = (wanted[:real] - inverse @ wanted[:real] / inverse.diagonal()[:, None]).cpu()
         kept = [index for index in range(real) if not isinstance(examples[index], Name)]
-        line = _LOG_ODDS.fitted(left_out[kept], wanted[kept].cpu(), _LOG_ODDS_SPREAD)
+        line = log_odds_line(left_out[kept], wanted[kept].cpu())
         self.coefficients *= line.slope
         self.offset.fill_(line.offset)
         gold = [examples[index] for index in kept]
@@ -87,12 +87,6 @@ class Kernel(Model):
 
     def _pooled(self, examples: Sequence[Example]) -> Tensor:
         return self.encoder.pooled([example.text for example in examples]).to(self.centre.device)
-
-    def _features(self, pooled: Tensor) -> Tensor:
-        """Unit vectors. All texts are much alike in the earlier layers, until those are centred."""
-        last, earlier = normalize(pooled, dim=2).unbind(1)
-        earlier = _EARLIER_LAYERS**0.5 * normalize(earlier - self.centre)
-        return normalize(torch.cat([last, earlier], 1))
 
     def _predictions(self, logits: Tensor, examples: Sequence[Example]) -> list[Prediction]:
         return labelled(examples, self.labels.decode(logits))
@@ -116,5 +110,17 @@ def _spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
 
 
-def _similarity(first: Tensor, second: Tensor) -> Tensor:
+def features(pooled: Tensor, centre: Tensor) -> Tensor:
+    """Unit vectors. All texts are much alike in the earlier layers, until those are centred."""
+    last, earlier = normalize(pooled, dim=2).unbind(1)
+    earlier = _EARLIER_LAYERS**0.5 * normalize(earlier - centre)
+    return normalize(torch.cat([last, earlier], 1))
+
+
+def log_odds_line(left_out: Tensor, wanted: Tensor) -> Logistic:
+    """From the scores of labels for held-out examples to their log-odds."""
+    return _LOG_ODDS.fitted(left_out, wanted, _LOG_ODDS_SPREAD)
+
+
+def similarity(first: Tensor, second: Tensor) -> Tensor:
     return (first @ second.T).sub_(1).mul_(_SHARPNESS).exp_()
