@@ -1,6 +1,6 @@
 """Held-out likelihood of the specs that have seeds, with the seeds' effect and without.
 
-    python bench/seeds.py [SPEC...] [--split dev] [--seeded 1] [--samples 100000]
+    python bench/seeds.py [DATA...] [--split dev] [--seeded 1] [--samples 100000]
 
 Few real texts are ones that a grammar makes word for word. So each text is reduced to an outline,
 such as the lengths of its parts, and an outline's probability is its share of a large sample.
@@ -30,12 +30,6 @@ def around_the_nouns(example):
     return tuple(bisect([2, 4], len(re.findall(r"\w+", part))) for part in parts)
 
 
-def length_and_opinions(example):
-    polarities = Counter(opinion[2] for opinion in example.target)
-    length = bisect([6, 10, 15, 22], len(example.text.split()))
-    return length, min(polarities["Positive"], 2), min(polarities["Negative"], 2)
-
-
 def sizes_of_numbers(example):
     numbers = [float(number.replace(",", "")) for number in re.findall(NUMBER, example.text)]
     return tuple(bisect([10, 30], number) for number in numbers[:3])
@@ -43,7 +37,6 @@ def sizes_of_numbers(example):
 
 CASES = {
     "relations": ("relations", [], around_the_nouns),
-    "sentihood": ("sentihood", [], length_and_opinions),
     **{
         name: ("word_problems", [f'collection="{name}"'], sizes_of_numbers)
         for name in ("ai2", "illinois", "commoncore")

@@ -97,7 +97,7 @@ def test_a_reply_tells_of_the_restaurant_that_was_found(simulator):
         assert name in example.target and set(stated) <= set(facts), example
 
 
-@pytest.mark.parametrize("name", ["relations", "sentihood", "word_problems"])
+@pytest.mark.parametrize("name", ["relations", "word_problems"])
 def test_a_constant_turns_the_seeds_off(name):
     def moved(*overrides):
         program = load_spec(SPECS / f"{name}.gen", overrides).link(lambda: REAL)

@@ -2,10 +2,12 @@
 
 from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
-from genc.runtime.data.inputs import read_unlabelled
-from genc.runtime.data.splits import load_train, task_of
+from genc.runtime.data.splits import load_splits, load_train, task_of
 
 
 def real_data(compiled: Compiled) -> tuple[list[Example], list[str]]:
     """The first repeat's training examples, and the task's unlabelled texts."""
-    return load_train(compiled), read_unlabelled(task_of(compiled))
+    if task_of(compiled).unlabelled is None:
+        return load_train(compiled), []
+    splits = load_splits(compiled)  # It opens test, to leave its texts out of the unlabelled ones.
+    return splits.train, list(splits.unlabelled)

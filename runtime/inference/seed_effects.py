@@ -18,7 +18,7 @@ from genc.runtime.sampling.sampler import Sampler, odds_at
 
 Record = dict[str, Any]
 STEPS = (-2, -1, 0, 1, 2)
-_DRAWS = 200
+_DRAWS = 100
 _LEAST_MOVE = 0.01
 
 

@@ -162,7 +162,7 @@ SEEDED = 'seed size ~ normal(mean=10, sd=4)\nstart = "buy {round(size)}" -> "x"'
 
 
 def test_stats_and_fit_use_unlabelled_texts(folder, capsys):
-    (folder / "more.txt").write_text("buy 19\nbuy 21\n" * 50 + "sell 3\n")
+    (folder / "more.txt").write_text("buy 19\nbuy 21\n" * 50 + "sell 3\nHeld out!\n")
     write_task(folder, SEEDED, [("buy 20", "x")], ', unlabelled = "more.txt"')
     text, found = stats(capsys, "b.gen")
     more = found["unlabelled"]
