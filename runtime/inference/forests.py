@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from genc.dsl.graphs import components
 from genc.runtime.inference.chart import Node, below
@@ -79,6 +78,8 @@ class _Edges:
 
 class _Level:
     def __init__(self, edges: _Edges) -> None:
+        from scipy.sparse import csr_array  # `genc check` loads this module, and seldom needs it.
+
         self.reached = np.array(edges.nodes, np.intp)
         self.firsts = np.flatnonzero(np.diff(self.reached, prepend=-1))
         self.nodes = self.reached[self.firsts]
