@@ -11,7 +11,7 @@ from genc.compiler.example import Uniform, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.runtime.inference.draws import Computed, Draw, Factors, Within
-from genc.runtime.inference.parameters import Floats, Parameters, log, normalised
+from genc.runtime.inference.parameters import Floats, Indexes, Parameters, log, normalised
 
 Placed = tuple[Draw, int | None]
 """A draw, with the number of its text's region if seeds change its probability."""
@@ -159,9 +159,9 @@ class _SeededChoice:
         self.rows, regions, self.option = np.array(drawn, np.intp).T
         self._regions, self.region = np.unique(regions, return_inverse=True)
 
-    def reading(self, seeds: Floats, coordinates: Sequence[int]) -> tuple[np.ndarray, ...]:
+    def reading(self, seeds: Floats, coordinates: Sequence[int]) -> tuple[Indexes, ...]:
         """An index of these coordinates, at every point of this choice's regions."""
-        return np.ix_(self._regions, range(seeds.shape[1]), coordinates)
+        return np.ix_(self._regions, np.arange(seeds.shape[1]), np.array(coordinates))
 
     def logits(self, parameters: Parameters, seeds: Floats) -> Floats:
         site, factors = self.site, self._factors

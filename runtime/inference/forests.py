@@ -132,4 +132,4 @@ class Forests:
                 uses[level.read] += level.transposed @ flow
                 if level.sweeps == 1 or np.abs(uses[level.nodes]).max() <= negligible:
                     break
-        return uses[self._is_draw]
+        return np.asarray(uses[self._is_draw])
