@@ -17,12 +17,11 @@ from genc.compiler.plans.task import TaskPlan
 from genc.compiler.program import Program
 from genc.compiler.sites import Weights
 from genc.runtime.tasks import get_task
-from genc.runtime.tuning.decisions import decisions
+from genc.runtime.tuning.decisions import Decisions
 from genc.runtime.tuning.descent import descend
 from genc.runtime.tuning.mixing import learnt_share
 from genc.runtime.tuning.objective import Objective, Setting
 from genc.runtime.tuning.pool import Pool
-from genc.runtime.tuning.proxy import MOST_WORDS
 from genc.runtime.tuning.verdicts import Finding, findings
 from genc.runtime.tuning.views import Vectors
 
@@ -71,11 +70,12 @@ def tune(
     """`budget` is how many generated examples training will use. Tuning draws fewer."""
     task = get_task(plan, real)
     real = Random(f"{seed}/real").sample(real, min(len(real), _VOTING))
-    sizes = list(accumulate(len(decisions(task, example, MOST_WORDS)) for example in real))
+    decisions = Decisions(task, real)
+    sizes = list(accumulate(len(decisions(example)) for example in real))
     real, judges = real[: bisect(sizes, _VOTING)], bisect(sizes, _JUDGED)
     if judges < 2 or not sizes[judges - 1] or not budget:
         return Tuned(program.written, share)
-    setting = Setting(task, real, judges, budget, bool(plan.shots), vectors)
+    setting = Setting(decisions, real, judges, budget, bool(plan.shots), vectors)
 
     pool = Pool(program, [example.text for example in real], seed)
     count = max(100, min(_POOL, budget // (3 if vectors else 1), _POOL_WORDS // (1 + pool.words)))

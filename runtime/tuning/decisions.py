@@ -1,16 +1,15 @@
 """An example of any task, as the decisions that a model must make about it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from genc.compiler.example import Example
 from genc.runtime.tasks import Task
-from genc.runtime.tasks.classify import Classify
-from genc.runtime.tasks.seq2seq import Seq2Seq
-from genc.runtime.tasks.tag import Tag, has_label
-from genc.runtime.tasks.tuples import Tuples, mentions, tuples_of
+from genc.runtime.tasks.tag import has_label
+from genc.runtime.tasks.tuples import Tuples, tuples_of
 from genc.runtime.text.words import split
 
 Question = Literal["label", "tag", "tuple", "length", "token"]
@@ -21,12 +20,17 @@ Bag = str | tuple[str, ...]
 NOTHING = ""
 """The answer for a word outside every span, and for a text with no label or tuple."""
 
+MOST_WORDS = 64
+"""Of a longer text or target, only this many words vote, evenly spaced."""
+
 _NEAR = 6
 """How many words count as close to a place in a text."""
 
+_Words = tuple[str, ...]
+
 
 class Decision(NamedTuple):
-    """Decisions on one question have the same views of their context, in the same order."""
+    """Decisions on one question have the same views, none of which may give the answer away."""
 
     question: Question
     answer: str
@@ -35,73 +39,85 @@ class Decision(NamedTuple):
     """The position of the word that it is about, if it is not about the whole text."""
 
 
-def decisions(task: Task, example: Example, most: int | None = None) -> list[Decision]:
-    """Of a text or a target with more than `most` words, only that many, evenly spaced."""
-    words = tuple(map(str.lower, split(example.text).texts))
-    return list(_DECISIONS[type(task)](task, example, words, most))
+class Decisions:
+    """Called with an example, gives its decisions. With `most=None`, every word has one."""
+
+    def __init__(self, task: Task, real: Sequence[Example]) -> None:
+        self.task = task
+        tuples = (tuples_of(example) for example in real if isinstance(task, Tuples))
+        self.subjects = {fields[0].lower() for each in tuples for fields in each}
+
+    def __call__(self, example: Example, most: int | None = MOST_WORDS) -> list[Decision]:
+        words = lower_words(example.text)
+        if isinstance(self.task, Tuples):
+            return list(_tuples(example, words, self.subjects))
+        if self.task.writes_text:
+            return list(_tokens(words, lower_words(example.target), most))
+        if not self.task.predicts_spans:
+            return self._labels(example, _text_views(words) + _argument_views(example, words))
+        labels = self._labels(example, _text_views(words)) if has_label(example) else []
+        return [*labels, *_tags(example, words, most)]
+
+    def _labels(self, example: Example, views: tuple[Bag, ...]) -> list[Decision]:
+        labels = self.task.target_labels(example) or [NOTHING]
+        return [Decision("label", label, views) for label in labels]
 
 
-_Words = tuple[str, ...]
+@lru_cache(maxsize=8192)
+def lower_words(text: str) -> _Words:
+    return tuple(map(str.lower, split(text).texts))
 
 
-def _labels(task: Task, example: Example, words: _Words, most: int | None) -> Iterator[Decision]:
-    views = _text_views(words)
-    if not task.predicts_spans:
-        views += _argument_views(example, words)
-    for label in task.target_labels(example) or [NOTHING]:
-        yield Decision("label", label, views)
-
-
-def _tags(task: Task, example: Example, words: _Words, most: int | None) -> Iterator[Decision]:
-    if has_label(example):
-        yield from _labels(task, example, words, most)
+def _tags(example: Example, words: _Words, most: int | None) -> Iterator[Decision]:
     cut, tags = split(example.text), [NOTHING] * len(words)
     for span in example.spans:
         for place in cut.covering(span.start, span.end):
             tags[place] = span.label
     padded = ("", "", *words, "", "")
     for place in _places(len(words), most):
-        window = words if len(words) < 8 * _NEAR else _around(words, place, 4 * _NEAR)
-        views = (*padded[place : place + 5], words[place][-3:], _shape(cut.texts[place]), window)
+        start = place - place % MOST_WORDS
+        passage = words[start : start + MOST_WORDS]
+        views = (*padded[place : place + 5], words[place][-3:], _shape(cut.texts[place]), passage)
         yield Decision("tag", tags[place], views, place)
 
 
-def _tuples(task: Task, example: Example, words: _Words, most: int | None) -> Iterator[Decision]:
-    """A field that quotes the text is told by the words around it, and is no part of the answer."""
+def _tuples(example: Example, words: _Words, subjects: set[str]) -> Iterator[Decision]:
+    """What is said of each word that is a subject in some real example, or else of the text."""
+    places = [place for place, word in enumerate(words) if word in subjects][:MOST_WORDS]
+    named = {words[place] for place in places}
+    said = defaultdict(list)
+    for subject, *rest in sorted(tuples_of(example)):
+        if subject.lower() in named:
+            said[subject.lower()].append(" ".join(rest))
+        else:
+            said[""].append(" ".join([subject, *rest]))
+    before, after = defaultdict[str, _Words](tuple), defaultdict[str, _Words](tuple)
+    bounds = [-1, *places, len(words)]
+    for last, place, following in zip(bounds, places, bounds[2:], strict=False):
+        before[words[place]] += words[max(last + 1, place - _NEAR) : place]
+        after[words[place]] += words[place + 1 : following]
     views = _text_views(words)
-    for fields in sorted(tuples_of(example)):
-        found = [mentions(example.text, field) for field in fields]
-        answer = " ".join(field for field, places in zip(fields, found, strict=True) if not places)
-        quoted = next((split(example.text).covering(*at[0]) for at in found if at), range(0))
-        yield Decision("tuple", answer, (*views, _around(words, quoted.stop, _NEAR)))
-    if not example.target:
-        yield Decision("tuple", NOTHING, (*views, ()))
+    for subject in sorted(named | said.keys()) or [""]:
+        for answer in said[subject] or [NOTHING]:
+            yield Decision("tuple", answer, (*views, before[subject], after[subject]))
 
 
-def _tokens(task: Task, example: Example, words: _Words, most: int | None) -> Iterator[Decision]:
+def _tokens(words: _Words, target: _Words, most: int | None) -> Iterator[Decision]:
     """The target's length, then each token, seen with the words that it may be lined up with.
 
     A number that the target copies is known by its order in the text, as its digits say nothing.
     """
     numbers = dict.fromkeys(word for word in words if word[-1].isdigit())
     order = {number: f"number {rank}" for rank, number in enumerate(numbers)}
-    tokens = [order.get(token, token) for token in split(example.target.lower()).texts]
+    tokens = [order.get(token, token) for token in target]
     ending, length = words[-_NEAR:], str(len(tokens))
     yield Decision("length", length, (words, ending, str(len(words))))
     for place in _places(len(tokens), most):
         level = int((place + 0.5) * len(words) / len(tokens))
         lined_up = (level - 1, level, level + 1, place + len(words) - len(tokens))
-        seen = (words[at] if 0 <= at < len(words) else "" for at in lined_up)
+        seen = [words[at] if 0 <= at < len(words) else "" for at in lined_up]
         before = tokens[place - 1] if place else ""
         yield Decision("token", tokens[place], (*seen, before, str(place), length, words, ending))
-
-
-_DECISIONS: Mapping[type[Task], Callable[..., Iterator[Decision]]] = {
-    Classify: _labels,
-    Tag: _tags,
-    Tuples: _tuples,
-    Seq2Seq: _tokens,
-}
 
 
 def _text_views(words: _Words) -> tuple[Bag, ...]:
@@ -118,10 +134,6 @@ def _argument_views(example: Example, words: _Words) -> tuple[Bag, ...]:
     marked = zip(example.spans, places, strict=True)
     arguments = tuple(f"{span.label} {words[place]}" for span, at in marked for place in at)
     return arguments, words[places[0].stop : places[-1].start]
-
-
-def _around(words: _Words, place: int, reach: int) -> _Words:
-    return words[max(0, place - reach) : place + reach]
 
 
 def _places(count: int, most: int | None) -> Sequence[int]:

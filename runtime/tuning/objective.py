@@ -7,8 +7,8 @@ from attrs import frozen
 from torch import Tensor
 
 from genc.compiler.example import Example
-from genc.runtime.tasks import Task
 from genc.runtime.tuning.ballots import chance
+from genc.runtime.tuning.decisions import Decisions
 from genc.runtime.tuning.pool import Pool
 from genc.runtime.tuning.proxy import Proxy
 from genc.runtime.tuning.traces import numbered, reals
@@ -28,7 +28,7 @@ _PROBES = 24
 class Setting:
     """What tuning is for."""
 
-    task: Task
+    decisions: Decisions
     real: Sequence[Example]
     judges: int
     """How many of the real examples, from the first, are held out in turn. All of them vote."""
@@ -44,7 +44,7 @@ class Objective:
     def __init__(self, setting: Setting, pool: Pool, start: Tensor) -> None:
         self.setting, self.pool = setting, pool
         real, judges = setting.real, setting.judges
-        proxy = Proxy(setting.task, real, pool.examples, setting.vectors)
+        proxy = Proxy(setting.decisions, real, pool.examples, setting.vectors)
         self._costs = proxy.sizes[len(real) :] / proxy.sizes[: len(real)].mean()
         self._offsets = self._balancing() if setting.balanced else 0.0
         # Seeing a real example again teaches nothing new, so it counts as one of the budget's.
@@ -102,7 +102,7 @@ class Objective:
     def _balancing(self) -> Tensor:
         """Log-weights that give the written grammar the real examples' shares of the labels."""
         count, examples = len(self.setting.real), [*self.setting.real, *self.pool.examples]
-        labels, names = numbered(map(self.setting.task.stratum, examples))
+        labels, names = numbered(map(self.setting.decisions.task.stratum, examples))
         real, drawn = labels[:count], labels[count:]
         written = self.pool.log_weights(self.pool.parameters.zeros()).softmax(0)
         wanted = real.bincount(minlength=len(names))[drawn] / count

@@ -15,7 +15,7 @@ from genc.runtime.tasks import get_task
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.words import split
 from genc.runtime.tuning.ballots import NOISE, chance
-from genc.runtime.tuning.decisions import NOTHING, Decision, Question, decisions
+from genc.runtime.tuning.decisions import NOTHING, Decision, Decisions, Question
 from genc.runtime.tuning.proxy import Proxy
 from genc.runtime.tuning.views import Vectors
 
@@ -50,7 +50,8 @@ class Predictor:
         self.task, self.real = get_task(plan, real), real
         parts = [(real, max(share, 1e-6)), (generated, 1 - share)]
         self.weights = torch.tensor([part / len(side) for side, part in parts for _ in side])
-        self.proxy = Proxy(self.task, real, generated, vectors)
+        self.decisions = Decisions(self.task, real)
+        self.proxy = Proxy(self.decisions, real, generated, vectors)
         self.proxy.fit(self.weights)
 
     def held_out(self) -> list[HeldOut]:
@@ -76,7 +77,7 @@ class Predictor:
     def _chances(self, examples: Sequence[Example], left_out: Sequence[Set[int]]) -> list[Chances]:
         asked = defaultdict(list)
         for owner, example in enumerate(examples):
-            for decision in decisions(self.task, example):
+            for decision in self.decisions(example, most=None):
                 asked[decision.question].append((owner, decision))
         found: list[Chances] = [defaultdict(list) for _ in examples]
         for question, neighbours in self.proxy.questions.items():

@@ -6,15 +6,11 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from genc.compiler.example import Example
-from genc.runtime.tasks import Task
-from genc.runtime.tuning.decisions import Question, decisions
+from genc.runtime.tuning.decisions import Decisions, Question
 from genc.runtime.tuning.neighbours import Neighbours
 from genc.runtime.tuning.quotes import quotes
 from genc.runtime.tuning.traces import indices, reals
 from genc.runtime.tuning.views import Stated, Vectors
-
-MOST_WORDS = 64
-"""Of a longer text or target, only this many words vote."""
 
 
 class Proxy:
@@ -22,14 +18,14 @@ class Proxy:
 
     def __init__(
         self,
-        task: Task,
+        decisions: Decisions,
         real: Sequence[Example],
         generated: Sequence[Example],
         vectors: Vectors | None = None,
     ) -> None:
         examples = [*real, *generated]
         self.left_out = quotes([e.text for e in real], [e.text for e in generated])
-        made = [decisions(task, example, MOST_WORDS) for example in examples]
+        made = [decisions(example) for example in examples]
         self.sizes = reals([len(each) for each in made])
         """How many decisions each example has."""
         known: dict[Question, list[Stated]] = defaultdict(list)

@@ -7,7 +7,7 @@ values fill its lists. An example is held out only if whatever quotes it is held
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from genc.runtime.text.words import split
+from genc.runtime.tuning.decisions import lower_words
 
 Phrase = tuple[str, ...]
 
@@ -24,7 +24,7 @@ def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
     A quote has a word or a phrase that no other real text has. A phrase that the grammar puts
     together by chance, from parts that it uses freely, is no quote.
     """
-    texts = [tuple(map(str.lower, split(text).texts)) for text in real]
+    texts = [lower_words(text) for text in real]
     copies, sources = defaultdict(set), defaultdict(set)
     for place, words in enumerate(texts):
         copies[words].add(place)
@@ -34,7 +34,7 @@ def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
 
     counts, users = Counter[Phrase](), defaultdict(set)
     for place, text in enumerate(generated, len(real)):
-        words = tuple(map(str.lower, split(text).texts))
+        words = lower_words(text)
         counts[()] += len(words)
         for phrase in filter(sources.__contains__, _phrases(words)):
             counts[phrase] += 1

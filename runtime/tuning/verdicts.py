@@ -1,7 +1,7 @@
 """Which options the real examples bear out, and which they contradict.
 
-An option's votes are taken out of the tuned grammar, and put back. Nothing else changes its weight,
-so an option that has only lost its share to a better one does no harm here.
+An option's votes are taken out of the tuned grammar, and put back at its written share. So one that
+has only lost its share to a better one does no harm here.
 """
 
 from math import log
@@ -10,7 +10,7 @@ from typing import Literal
 import torch
 from attrs import frozen
 from torch import Tensor
-from torch.nn.functional import pad, softshrink
+from torch.nn.functional import pad
 
 from genc.compiler.example import Example
 from genc.runtime.tuning.ballots import Ballots, chance, summed
@@ -22,7 +22,8 @@ BAR = log(3)
 _FEWEST_USES, _MOST_OPTIONS = 8, 1000
 
 _SLIGHT = 0.05
-"""Over all answers, slight changes add up to a sum that shows only skew, so they are left out."""
+"""Over all answers, slight changes add up to a sum that shows only skew, so they are left out.
+A common option makes larger ones, so its bound grows with its share of the votes."""
 
 _TYPICAL = 1.5
 """An option is tested on an answer if it gives it this many times as often as the others do."""
@@ -108,7 +109,8 @@ class _Trial:
         self.weights = self.weights.masked_fill(self.users[option], 0)
 
     def effects(self, options: Tensor) -> _Effects:
-        parts = [self._effects(number, options) for number in range(len(self.objective.ballots))]
+        questions = range(len(self.objective.ballots))
+        parts = [part for question in questions for part in self._effects(question, options)]
         return _Effects(*(torch.cat(each) for each in zip(*parts, strict=True)))
 
     def overall(self, effects: _Effects) -> Tensor:
@@ -134,38 +136,60 @@ class _Trial:
         shown = Example(example.text, example.target, example.spans)
         return Finding(evidence, "helped" if helps else "hurt", shown, self.examples[judge])
 
-    def _effects(self, number: int, options: Tensor) -> tuple[Tensor, ...]:
-        ballots, tables = self.objective.ballots[number], self.objective.tables[number]
-        groups, users = self.users[options].nonzero().T
-        right, total = (
-            summed(table, users, groups, len(options), self.weights[users]) for table in tables
-        )
+    def _effects(self, question: int, options: Tensor) -> list[tuple[Tensor, ...]]:
+        ballots = self.objective.ballots[question]
         tested, answers = self._typical_answers(ballots, options)
-        chosen = self.users[tested][:, ballots.voters] & (ballots.given == answers[:, None])
-        groups, rows = chosen.nonzero().T
-        votes = summed(ballots.votes, rows, groups, len(tested), self.weights[ballots.voters[rows]])
+        tests = [
+            (options, torch.full_like(options, -1), self._whole_changes(question, options)),
+            (tested, answers, self._answer_changes(question, tested, answers)),
+        ]
 
-        options = torch.cat([options, tested])
-        answers = torch.cat([torch.full((len(right),), -1), answers])
-        own = (
-            torch.cat([right, votes * (answers[len(right) :, None] == ballots.wanted)]),
-            torch.cat([total, votes]),
-        )
-        rest = [
-            (self.weights @ table - its).clamp(min=0)
-            for table, its in zip(tables, own, strict=True)
+        def counts(changes: Tensor) -> Tensor:
+            sums = ballots.by_judge(changes.clamp(min=0), self.objective.setting.judges)
+            return sums.clamp(max=1)
+
+        return [
+            (each, torch.full_like(each, question), answers, counts(changes), counts(-changes))
+            for each, answers, changes in tests
         ]
-        back = [
-            other + self.restoring[options, None] * its
-            for other, its in zip(rest, own, strict=True)
-        ]
-        change = chance(back[0], back[1], ballots.base) - chance(rest[0], rest[1], ballots.base)
-        change[answers < 0] = softshrink(change[answers < 0], _SLIGHT)
-        helped, misled = (
-            ballots.by_judge(each.clamp(min=0), self.objective.setting.judges).clamp(max=1)
-            for each in (change, -change)
+
+    def _whole_changes(self, question: int, options: Tensor) -> Tensor:
+        """What each option does to the chances of the true answers, against as many other votes.
+
+        Otherwise a fault of the whole grammar would count against each common option.
+        """
+        real, generated = self.weights.tensor_split([len(self.objective.setting.real)])
+        groups, users = self.users[options].nonzero().T
+        restoring, mass = self.restoring[options, None], self.mass()[options, None]
+        filling = 1 + mass / (generated.sum() - mass / restoring).clamp(min=0.01)
+        present, absent = [], []
+        for table in self.objective.tables[question]:
+            own = summed(table, users, groups, len(options), self.weights[users])
+            others = (generated @ table[len(real) :] - own).clamp(min=0)
+            present.append(real @ table[: len(real)] + others + restoring * own)
+            absent.append(real @ table[: len(real)] + filling * others)
+        changes = self._changes(question, present, absent)
+        slight = (mass / (mass + self.weights.sum()) / 2.5).clamp(min=_SLIGHT)
+        return changes - changes.clamp(-slight, slight)
+
+    def _answer_changes(self, question: int, options: Tensor, answers: Tensor) -> Tensor:
+        """What each option's votes for one answer do to the chances of the true answers."""
+        ballots = self.objective.ballots[question]
+        chosen = self.users[options][:, ballots.voters] & (ballots.given == answers[:, None])
+        groups, rows = chosen.nonzero().T
+        votes = summed(
+            ballots.votes, rows, groups, len(options), self.weights[ballots.voters[rows]]
         )
-        return options, torch.full_like(options, number), answers, helped, misled
+        owned = votes * (answers[:, None] == ballots.wanted), votes
+        present, absent = [], []
+        for table, own in zip(self.objective.tables[question], owned, strict=True):
+            absent.append((self.weights @ table - own).clamp(min=0))
+            present.append(absent[-1] + self.restoring[options, None] * own)
+        return self._changes(question, present, absent)
+
+    def _changes(self, question: int, present: list[Tensor], absent: list[Tensor]) -> Tensor:
+        base = self.objective.ballots[question].base
+        return chance(present[0], present[1], base) - chance(absent[0], absent[1], base)
 
     def _typical_answers(self, ballots: Ballots, options: Tensor) -> tuple[Tensor, Tensor]:
         """A wrong slot is a small part of an option's votes, so its answer is tested alone."""

@@ -1,0 +1,36 @@
+"""`auto` with one part taken out, and the cases on which that part should matter."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from unittest.mock import patch
+
+from genc.runtime.tuning.quotes import quotes
+
+
+@dataclass(frozen=True)
+class Ablation:
+    name: str
+    replacement: object
+    cases: tuple[str, ...]
+
+    def applied(self) -> AbstractContextManager[object]:
+        return patch(f"genc.runtime.tuning.{self.name}", self.replacement)
+
+
+ABLATIONS = {
+    "Leaving quotes out": Ablation(
+        "proxy.quotes", lambda real, generated: quotes(real, []), ("careless_snips", "snips")
+    ),
+    "The threshold": Ablation("auto.THRESHOLD", 0.0, ("already_right", "snips")),
+    "The price of variety": Ablation("auto.VARIETY", 0.0, ("careless_snips", "snips")),
+    "The cost of idle weight": Ablation("objective.DOUBT", 0.0, ("easy_member", "shallow")),
+    "Dropping what hurts": Ablation(
+        "auto._harmful", lambda found: {}, ("snips_damaged", "relations_damaged")
+    ),
+    "Redrawing the pool": Ablation("auto.REDRAWS", 0, ("far_seed", "shallow")),
+    "A free start for seeds and slopes": Ablation(
+        "auto._off_the_saddle",
+        lambda objective: objective.pool.parameters.zeros(),
+        ("far_seed", "together"),
+    ),
+}
