@@ -42,6 +42,10 @@ class ModelPlan(BlockPlan):
     """For `tag`: whether the labels come from a `kernel` model beside the tagger."""
     build: Helper | None = None
 
+    @property
+    def is_fine_tuned(self) -> bool:
+        return self.kind == "pretrained" and not self.frozen
+
     def as_kernel(self) -> "ModelPlan":
         """With the same pretrained encoder."""
         return ModelPlan(

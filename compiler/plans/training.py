@@ -35,6 +35,8 @@ class TrainPlan(BlockPlan):
     """The last share of `steps`, which train on dev too."""
     decay: Share = 0.25
     """The last share of `steps`, over which the learning rate falls to zero."""
+    blend: Share = 0.0
+    """The share of a model of the real examples alone in a fine-tuned model's final weights."""
     optimizer: Optimizer = "adam"
     lr: Positive | None = None
     l2: NonNegative = 0.0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from msgspec import structs
 from numpy.typing import ArrayLike, NDArray
 
@@ -49,7 +49,7 @@ class Logistic:
         return Logistic(max(float(line[0]), self.slope / 10), float(line[1]))
 
 
-_SPREAD = Logistic(slope=0.25, offset=0.5)
+_SPREAD = Logistic(slope=0.2, offset=0.5)
 
 
 @frozen
@@ -58,14 +58,17 @@ class Calibration:
 
     target: Logistic = Logistic()
     span: Logistic = Logistic()
+    least_span: float = 0.0
+    """A span with less of a chance costs more F1 than it gains, and is left out."""
 
     def __call__(self, raw: Prediction) -> Prediction:
         chance = raw.confidence
-        return structs.replace(
+        calibrated = structs.replace(
             raw,
             confidence=None if chance is None else _chances(self.target, [chance])[0],
             span_confidences=_chances(self.span, raw.span_confidences),
         )
+        return calibrated.without_spans_below(self.least_span)
 
     def fitted(self, raw: Sequence[Prediction], gold: Sequence[Example], task: Task) -> Self:
         """`raw` are predictions before any calibration, for examples that the model never saw."""
@@ -76,7 +79,9 @@ class Calibration:
             for p, g in pairs
             for span, chance in zip(p.spans, p.span_confidences, strict=False)
         ]
-        return type(self)(_refitted(self.target, targets), _refitted(self.span, spans))
+        return evolve(
+            self, target=_refitted(self.target, targets), span=_refitted(self.span, spans)
+        )
 
 
 def sigmoid(log_odds: ArrayLike) -> Floats:

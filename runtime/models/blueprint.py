@@ -31,11 +31,11 @@ class Blueprint:
 
 def with_defaults(plan: ModelPlan, task: TaskPlan, examples: Sequence[Example]) -> ModelPlan:
     """The plan with a value for each entry that depends on the task or the data."""
-    keeps_words = plan.kind in ("memory", "pretrained")
+    word_dropout = {"memory": 0.0, "pretrained": 0.1 * (task.kind != "seq2seq")}
     defaults: dict[str, Any] = {
         "numbers": task.metric == "value",
         "characters": task.kind == "tag" and _spans_split_words(examples),
-        "word_dropout": 0.0 if keeps_words else _WORD_DROPOUT[task.kind],
+        "word_dropout": word_dropout.get(plan.kind, _WORD_DROPOUT[task.kind]),
         "dropout": 0.0 if plan.kind == "memory" or task.kind == "seq2seq" else 0.2,
     }
     return evolve(plan, **{key: defaults[key] for key in defaults if getattr(plan, key) is None})

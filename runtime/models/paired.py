@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
 from msgspec import structs
 from torch import Tensor
 
 from genc.compiler.example import Example
-from genc.runtime.decoding.calibration import Calibration
 from genc.runtime.models.model import Model
 from genc.runtime.tasks.prediction import Prediction
 
@@ -19,7 +19,7 @@ class Paired(Model):
         super().__init__(tagger.blueprint)
         self.tagger = tagger
         self.classifier = classifier
-        self.calibration = Calibration(classifier.calibration.target, tagger.calibration.span)
+        self.calibration = evolve(tagger.calibration, target=classifier.calibration.target)
 
     def predict_batch(self, examples: Sequence[Example]) -> list[Prediction]:
         spans, labels = self.tagger.predict_batch(examples), self.classifier.predict_batch(examples)

@@ -55,12 +55,14 @@ class Prediction(Example, gc=False, kw_only=True, eq=False):
     def abstaining(self, below: float) -> Self:
         """Without the target and the spans whose confidence is known to be below a level."""
         unsure = self.confidence is not None and self.confidence < below
-        kept = structs.replace(self, target=None) if unsure else self
+        return (structs.replace(self, target=None) if unsure else self).without_spans_below(below)
+
+    def without_spans_below(self, below: float) -> Self:
         if not self.span_confidences:
-            return kept
+            return self
         sure = [index for index, chance in enumerate(self.span_confidences) if chance >= below]
         return structs.replace(
-            kept,
+            self,
             spans=tuple(self.spans[index] for index in sure),
             span_confidences=tuple(self.span_confidences[index] for index in sure),
         )

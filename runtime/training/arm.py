@@ -15,7 +15,8 @@ from genc.runtime.models.paired import Paired
 from genc.runtime.tasks import Task, get_task
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.forms import in_nfc
-from genc.runtime.training.defaults import settled
+from genc.runtime.training.blending import blend
+from genc.runtime.training.defaults import for_arm, settled
 from genc.runtime.training.kernels import fit_kernel
 from genc.runtime.training.monitor import Monitor
 from genc.runtime.training.networks import NetworkTraining
@@ -35,21 +36,21 @@ def train_arm(
 
     Training goes on from the file `checkpoint` if it exists, and writes it now and then.
     """
-    compiled = evolve(compiled, plan=settled(compiled.plan, splits))
+    compiled = evolve(compiled, plan=for_arm(settled(compiled.plan, splits), arm, splits))
     seed, monitor = f"{compiled.plan.train.seed}/{repeat}", Monitor(progress, checkpoint)
     with torch.random.fork_rng():
         stages = plan_stages(compiled, splits, arm, seed)
-        model, held_out, curve = _fit(compiled, stages, seed, monitor)
+        model, held_out, curve, blended = _fit(compiled, stages, arm, seed, monitor)
     task, generated, test = get_task(task_of(compiled)), stages.late.generated, splits.test
     for example in stages.late.real if stages.late.share else ():
         generated.gate.tally.exposure.add(task, example)
-    learnt = {"train.real": stages.late.share} if compiled.plan.method_of(arm) == "auto" else {}
+    learnt = {"train.real": stages.late.share} | ({"train.blend": blended} if blended else {})
     return Outcome(
         plan=compiled.plan,
         model=model.eval(),
         program=generated.program,
         weights=generated.weights,
-        settings=learnt,
+        settings=learnt if compiled.plan.method_of(arm) == "auto" else {},
         share=stages.late.share,
         findings=stages.findings,
         curve=curve,
@@ -63,15 +64,21 @@ def train_arm(
 
 
 def _fit(
-    compiled: Compiled, stages: Stages, seed: str, monitor: Monitor
-) -> tuple[Model, list[Prediction], list[Measurement]]:
-    """The model, its predictions for dev from before it trained on dev, and its curve."""
+    compiled: Compiled, stages: Stages, arm: str, seed: str, monitor: Monitor
+) -> tuple[Model, list[Prediction], list[Measurement], float]:
+    """The model, its predictions for dev from before it trained on dev, its curve and blend."""
     plan = compiled.plan
     if plan.model.kind == "kernel":
         monitor.report(0, 1, None, [], stages.late.generated)
-        return *_fit_kernels(compiled, stages), []
+        return *_fit_kernels(compiled, stages), [], 0
     training = NetworkTraining(plan, stages.relinked(compiled), seed, monitor)
     training.run()
+    blended, chooses = (
+        plan.train.blend,
+        plan.method_of(arm) == "auto" and "blend" not in plan.train.written,
+    )
+    if plan.model.is_fine_tuned and 0 < stages.late.share < 1 and (chooses or blended):
+        blended = blend(training, None if chooses else blended)
     model: Model = training.model
     held_out = training.held_out
     if plan.model.kernel_labels:
@@ -79,7 +86,7 @@ def _fit(
         model = Paired(model, classifier)
         pairs = zip(held_out, labels, strict=True)
         held_out = [structs.replace(spans, target=label.target) for spans, label in pairs]
-    return model, held_out, training.state.curve
+    return model, held_out, training.state.curve, blended
 
 
 def _fit_kernels(compiled: Compiled, stages: Stages) -> tuple[Model, list[Prediction]]:

@@ -24,10 +24,11 @@ KERNEL_EXAMPLES, KERNEL_POOL = 12_000, 2_500
 
 _FROM_SCRATCH = {"hidden", "embeddings", "copy", "numbers"}
 _NETWORK = {"dropout", "word_dropout", "attention", "characters", "frozen"}
-_GRADIENT = {"lr", "optimizer", "l2", "decay", "warmup"}
+_GRADIENT = {"lr", "optimizer", "l2", "decay", "warmup", "blend"}
 
 _EPOCHS, _MOST_STEPS = 6, 6_000
-_BATCH_CHARACTERS = 8_000
+_REAL_EPOCHS, _LEAST_REAL_STEPS = 20, 100
+_BATCH_CHARACTERS = 4_000
 
 
 def settled(plan: Plan, splits: Splits) -> Plan:
@@ -39,7 +40,17 @@ def settled(plan: Plan, splits: Splits) -> Plan:
         model = evolve(model, name=_encoder(splits.train))
     if model.kind == "kernel" or model.kernel_labels:
         _check_kernel(evolve(plan, model=model), splits)
+    if plan.train.blend and not model.is_fine_tuned:
+        message = "only models that are fine-tuned from the same pretrained one can be blended"
+        raise error("unused-entry", message, plan.train.at("blend"), "remove `blend`")
     return evolve(plan, model=model, train=_train(plan.train, model, splits))
+
+
+def for_arm(plan: Plan, arm: str, splits: Splits) -> Plan:
+    if plan.share_of(arm) < 1 or "steps" in plan.train.written:
+        return plan
+    steps = real_steps(plan, len(splits.train) + len(splits.dev))
+    return evolve(plan, train=evolve(plan.train, steps=steps))
 
 
 def generated_count(plan: Plan, share: float) -> int:
@@ -48,6 +59,12 @@ def generated_count(plan: Plan, share: float) -> int:
     if plan.model.kind == "kernel":
         return min(drawn, KERNEL_POOL) if share < 1 else 0
     return ceil(drawn * (1 - share))
+
+
+def real_steps(plan: Plan, count: int) -> int:
+    """For real examples alone. A pretrained model learns a few of them long before a grammar."""
+    enough = max(_LEAST_REAL_STEPS, _REAL_EPOCHS * count // plan.train.batch)
+    return min(plan.train.steps, enough) if plan.model.is_fine_tuned else plan.train.steps
 
 
 def _model(plan: Plan, splits: Splits) -> ModelPlan:
@@ -110,12 +127,14 @@ def _train(plan: TrainPlan, model: ModelPlan, splits: Splits) -> TrainPlan:
     least = usual.steps
     if model.kind == "kernel":
         chosen["real"] = 0.75
-    elif model.kind == "pretrained" and not model.frozen:
+    elif model.is_fine_tuned:
         length = fmean(len(example.text) for example in splits.train)
-        batch = max(2, min(usual.batch, int(_BATCH_CHARACTERS / max(1, length))))
+        batch = max(2, min(usual.batch // 2, int(_BATCH_CHARACTERS / max(1, length))))
         chosen |= {"batch": batch, "decay": 0.9, "refit": 0.6}
-        least = 300
-    chosen["steps"] = min(max(least, _EPOCHS * count // usual.batch), _MOST_STEPS)
+        least = 400
+    chosen["steps"] = min(
+        max(least, _EPOCHS * count // chosen.get("batch", usual.batch)), _MOST_STEPS
+    )
     return evolve(plan, **{key: chosen[key] for key in chosen.keys() - plan.written})
 
 

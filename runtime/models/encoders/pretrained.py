@@ -1,21 +1,20 @@
 """`model pretrained`: a Hugging Face encoder, fine-tuned, or frozen under an LSTM."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import torch
 from torch import Tensor, nn
 
 from genc.compiler.plans.model import ModelPlan
 from genc.runtime.models.encoders.encoder import Encoded, Encoder, word_inputs
+from genc.runtime.models.encoders.packing import first_position, pack, states_of
 from genc.runtime.models.encoders.recurrent import Recurrent
 from genc.runtime.models.hub_model import HubModel
 from genc.runtime.models.precision import fast_arithmetic
-from genc.runtime.models.tensors import Tensors, length_mask, masked_mean, padded, zero_embedding
+from genc.runtime.models.tensors import Tensors, masked_mean, padded, zero_embedding
 from genc.runtime.text.pieces import DEPTHS, cut_passages
 from genc.runtime.text.words import MARKS, Passage
-
-_GROUP_COST = 100
-"""What one more call of the network costs, in padded pieces."""
 
 
 class Pretrained(Encoder):
@@ -26,6 +25,7 @@ class Pretrained(Encoder):
         self.network = hub_model.encoder()
         self.tokenizer = hub_model.aligning_tokenizer()
         with hub_model.errors():
+            self.first_position = first_position(self.network)
             piece_width, self.width = self._widths()
         self.marks = zero_embedding(MARKS, self.width if plan.frozen else piece_width)
         self.depths = zero_embedding(DEPTHS, self.width)
@@ -38,11 +38,9 @@ class Pretrained(Encoder):
 
     @torch.no_grad()
     def _widths(self) -> tuple[int, int]:
-        """Of a piece's vector and of its state, which differ in ALBERT and the small ELECTRA.
-        Measuring them also shows whether the network can be called as we call it."""
-        pieces = torch.zeros(1, 8, dtype=torch.long)
-        vectors = self.network.get_input_embeddings()(pieces)
-        return vectors.shape[-1], self._states(vectors, pieces == 0).shape[-1]
+        """Of a piece's vector and of its state, which differ in ALBERT and the small ELECTRA."""
+        vectors = self.network.get_input_embeddings()(torch.zeros(1, 8, dtype=torch.long))
+        return vectors.shape[-1], self.network(inputs_embeds=vectors).last_hidden_state.shape[-1]
 
     def fine_tuned(self) -> Iterable[nn.Parameter]:
         return () if self.reader else self.network.parameters()
@@ -55,11 +53,19 @@ class Pretrained(Encoder):
 
     def inputs(self, passages: Sequence[Passage]) -> Tensors:
         pieces = cut_passages(self.tokenizer, passages, self.hub_model.limit)
+        lengths = [len(window) for window in pieces.windows]
+        owners, positions, cells = pack(lengths, shared=self.first_position is not None)
+
+        def on_grid(windows: Sequence[Sequence[int]]) -> Tensor:
+            flat = padded([[*chain(*windows)]])[0]
+            return owners.new_zeros(owners.numel()).index_copy(0, cells, flat).view_as(owners)
+
         return {
-            "pieces": self._with_dropout(padded(pieces.windows)),
-            "piece_marks": padded(pieces.marks),
-            "lengths": torch.tensor([len(window) for window in pieces.windows]),
-            "places": padded(pieces.places),
+            "pieces": self._with_dropout(on_grid(pieces.windows)),
+            "piece_marks": on_grid(pieces.marks),
+            "windows": owners,
+            "positions": positions,
+            "places": cells[padded(pieces.places)],
             "depths": padded(pieces.depths),
             **word_inputs(passages),
         }
@@ -88,31 +94,9 @@ class Pretrained(Encoder):
         return Encoded(states, mask, masked_mean(states, mask[:, None]).squeeze(1))
 
     def _piece_states(self, inputs: Tensors) -> Tensor:
-        """The states of all windows' pieces, end to end."""
-        lengths = inputs["lengths"]
-        vectors = self.network.get_input_embeddings()(inputs["pieces"])
-        if not self.reader:
-            vectors = vectors + self.marks(inputs["piece_marks"])
-        live = length_mask(lengths, vectors.shape[1])
-        states: Tensor = vectors.new_zeros(*live.shape, self.depths.embedding_dim)
+        """The states of all rows' pieces, end to end."""
+        vectors = self.piece_vectors(inputs["pieces"], inputs["piece_marks"])
+        windows, positions = inputs["windows"], inputs["positions"]
         with fast_arithmetic(self):
-            for rows, width in _groups(lengths.tolist()):
-                states[rows, :width] = self._states(vectors[rows, :width], live[rows, :width])
-        return states[live]
-
-    def _states(self, vectors: Tensor, live: Tensor) -> Tensor:
-        output = self.network(inputs_embeds=vectors, attention_mask=live.long())
-        states: Tensor = output.last_hidden_state
-        return states.float()
-
-
-def _groups(lengths: Sequence[int]) -> list[tuple[list[int], int]]:
-    """Rows of about the same length, and that length: together they waste least on padding."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__)
-    cheapest: list[tuple[int, list[tuple[list[int], int]]]] = [(0, [])]
-    for end, row in enumerate(order, 1):
-        costs = [cheapest[start][0] + (end - start) * lengths[row] for start in range(end)]
-        start = costs.index(min(costs))
-        groups = [*cheapest[start][1], (order[start:end], lengths[row])]
-        cheapest.append((costs[start] + _GROUP_COST, groups))
-    return cheapest[-1][1]
+            states = states_of(self.network, vectors, windows, positions, self.first_position)
+        return states.flatten(0, 1)

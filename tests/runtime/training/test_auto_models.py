@@ -1,6 +1,8 @@
 """The default models from spec to saved folder, on a tiny encoder."""
 
 import json
+import shutil
+from pathlib import Path
 from unicodedata import normalize
 
 import pytest
@@ -9,9 +11,11 @@ import torch
 import genc
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.task import TaskPlan
+from genc.runtime.data.splits import load_splits
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import frozen_encoder
 from genc.runtime.models.kernel import Kernel, names_of
+from genc.runtime.training.arm import train_arm
 
 PETS = 'pet = "cat" | "dog"\nfood = "fish" | "rice"\nwho = "Ann" | "Bob"\n'
 STARTS = {
@@ -93,3 +97,29 @@ def test_generated_examples_do_not_flatter_the_calibration(checkpoints):
         return torch.tensor([kernel.calibration.target.slope, kernel.calibration.target.offset])
 
     assert torch.allclose(fitted(real), fitted(real + quotes), atol=1e-3)
+
+
+def test_tuned_gen_holds_the_blend_and_gives_the_same_model(checkpoints, tmp_path, monkeypatch):
+    shutil.copytree(checkpoints / "bert", tmp_path / "encoder")
+    monkeypatch.chdir(tmp_path)
+    Path("pets.gen").write_text(f"""start = who pet@pet "likes" food? -> none\n{PETS}
+task tag {{ train = sample(start, 20), test = sample(start, 9) }}
+model auto {{ name = "encoder" }}
+train {{ steps = 12, compare = ["fixed", "tuned"] }}""")
+    first = genc.run("pets.gen", "runs/first", jobs=1)
+    again = genc.run(
+        genc.load("runs/first/tuned.gen", {"train.compare": ["fixed"]}), "again", jobs=1
+    )
+    assert 0 < first.tuning.settings["train.blend"] < 1
+    tuned, fixed = (first.arms[arm].test_loss for arm in ("tuned", "fixed"))
+    assert again.arms["fixed"].test_loss == pytest.approx(tuned) != fixed
+
+
+def test_a_blend_of_one_is_the_model_of_the_real_examples(checkpoints):
+    text = f"""start = who pet@pet "likes" food? -> none\n{PETS}
+task tag {{ train = sample(start, 20), test = sample(start, 9) }}
+model auto {{ name = "{(checkpoints / "bert").as_posix()}" }}
+train {{ steps = 6, blend = 1 }}"""
+    compiled = genc.loads(text).compiled
+    fixed, real = (train_arm(compiled, load_splits(compiled), arm, 0) for arm in ("fixed", "real"))
+    assert fixed.test_loss == pytest.approx(real.test_loss, rel=1e-4)
