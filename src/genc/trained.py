@@ -108,7 +108,7 @@ def _load_saved(folder: Path, python: bool) -> tuple["Predictor", TaskPlan]:
     try:
         from genc.runtime.models.storage import load_model
     except ModuleNotFoundError as missing:
-        message = f"`{folder}` is not an export, and a run's own model needs `{missing.name}`"
+        message = f"there is no export in `{folder}`, and loading a run needs `{missing.name}`"
         fix = "where all of genc is installed, run `genc export RUN -o DIR`, and use DIR here"
         raise error("no-model", message, fix=fix) from None
     model = load_model(folder, python)
