@@ -64,7 +64,7 @@ class Row:
     spec: str | Draft
     overrides: tuple[str, ...] = ()
     for_real: tuple[str, ...] = ()
-    """A spec's LSTM is set up for its generator. Of four settings, these suited `real` on dev."""
+    """A spec is set up for its generator. These settings suit the real examples alone."""
     metrics: tuple[str, ...] = ()
     """Those to show besides the task's own."""
     out_of_scope: str = ""
@@ -97,19 +97,19 @@ ROWS = {
     ),
     "banking77-mpnet": Row(BANKING, LARGER),
     "clinc150-mpnet": Row(CLINC, LARGER, out_of_scope="clinc150/oos/test"),
-    "snips": Row("snips.gen"),
-    "sentihood": Row("sentihood.gen", metrics=("sentiment_accuracy",)),
+    "snips": Row("snips.gen", (), ("train.steps=175",)),
+    "sentihood": Row("sentihood.gen", (), ("train.steps=300",), ("sentiment_accuracy",)),
     "sentihood-unseeded": Row("sentihood.gen", ("seeded=0",)),
-    "relations": Row("relations.gen"),
+    "relations": Row("relations.gen", (), ("train.steps=250",)),
     "relations-unseeded": Row("relations.gen", ("seeded=0",)),
     "ai2": Row("word_problems.gen", (), (*SLOW, SHORT)),
     "illinois": Row("word_problems.gen", ('collection="illinois"',), (*FAST, SHORT)),
     "commoncore": Row("word_problems.gen", ('collection="commoncore"',), ("train.steps=1500",)),
     "babi-1": Row("babi.gen", ("facts=1",), SLOW),
-    "babi-2": Row("babi.gen"),
+    "babi-2": Row("babi.gen", (), ("train.steps=800",)),
     "babi-3": Row("babi.gen", ("facts=3",), (*DROPOUT, SHORT)),
-    "dialogue": Row("dialogue.gen", (), DROPOUT),
-    "dialogue-acts": Row("dialogue_acts.gen"),
+    "dialogue": Row("dialogue.gen", (), (*DROPOUT, SHORT)),
+    "dialogue-acts": Row("dialogue_acts.gen", (), (*DROPOUT, "train.steps=300")),
 }
 
 

@@ -31,7 +31,7 @@ class Blueprint:
 
 def with_defaults(plan: ModelPlan, task: TaskPlan, examples: Sequence[Example]) -> ModelPlan:
     """The plan with a value for each entry that depends on the task or the data."""
-    word_dropout = {"memory": 0.0, "pretrained": 0.1 * (task.kind != "seq2seq")}
+    word_dropout = {"memory": 0.0, "pretrained": 0.15 * (task.kind != "seq2seq")}
     defaults: dict[str, Any] = {
         "numbers": task.metric == "value",
         "characters": task.kind == "tag" and _spans_split_words(examples),

@@ -126,7 +126,7 @@ def _train(plan: TrainPlan, model: ModelPlan, splits: Splits) -> TrainPlan:
     chosen: dict[str, Any] = {"real": max(usual.real, round(count / (count + 2_000), 2))}
     least = usual.steps
     if model.kind == "kernel":
-        chosen["real"] = 0.75
+        chosen["real"] = 0.5
     elif model.is_fine_tuned:
         length = fmean(len(example.text) for example in splits.train)
         batch = max(2, min(usual.batch // 2, int(_BATCH_CHARACTERS / max(1, length))))
