@@ -69,8 +69,8 @@ def made(checkpoints, kind, several, entries):
             return kernel
     network = assemble_network(survey(task, plan, examples, []))
     for weights in filter(lambda each: each.requires_grad, network.parameters()):
-        weights.data += 0.2 * torch.randn_like(weights)  # Marks, depths and moves start at 0.
-    fitted(network, examples, steps=9)
+        weights.data += 0.05 * torch.randn_like(weights)  # Marks, depths and moves start at 0.
+    fitted(network, examples, steps=100, lr=0.005)
     network.calibration = Calibration(Logistic(0.7, 0.3), Logistic(1.2, -0.4))
     return Paired(network, kernel) if plan.kernel_labels else network
 
