@@ -22,6 +22,9 @@ ABLATIONS = {
         "proxy.quotes", lambda real, generated: quotes(real, []), ("careless_snips", "snips")
     ),
     "The threshold": Ablation("auto.THRESHOLD", 0.0, ("already_right", "snips")),
+    "Confirming each move": Ablation(
+        "auto._confirmed", lambda objective, point, free: point, ("careless_snips", "relations")
+    ),
     "The price of variety": Ablation("auto.VARIETY", 0.0, ("careless_snips", "snips")),
     "The cost of idle weight": Ablation("objective.DOUBT", 0.0, ("easy_member", "shallow")),
     "Dropping what hurts": Ablation(

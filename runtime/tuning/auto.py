@@ -20,7 +20,7 @@ from genc.runtime.tasks import get_task
 from genc.runtime.tuning.decisions import Decisions
 from genc.runtime.tuning.descent import descend
 from genc.runtime.tuning.mixing import learnt_share
-from genc.runtime.tuning.objective import Objective, Setting
+from genc.runtime.tuning.objective import Objective, Setting, is_clear
 from genc.runtime.tuning.pool import Pool
 from genc.runtime.tuning.verdicts import Finding, findings
 from genc.runtime.tuning.views import Vectors
@@ -41,7 +41,7 @@ DROP = 6.0
 REDRAWS, SETTLED = 3, 0.3
 """The pool grows and the proxy is refitted while less than this share of the pool is effective."""
 
-_WIDENING = 1.5
+_WIDENING, _MOST_CONFIRMED = 1.5, 200
 _POOL, _POOL_WORDS = 3000, 50_000
 _JUDGED, _VOTING = 1500, 20_000
 """The most decisions of real examples that are held out, and that vote."""
@@ -75,6 +75,8 @@ def tune(
     real, judges = real[: bisect(sizes, _VOTING)], bisect(sizes, _JUDGED)
     if judges < 2 or not sizes[judges - 1] or not budget:
         return Tuned(program.written, share)
+    if task.predicts_spans:  # Encoding every word costs more than all the rest of tuning.
+        vectors = None
     setting = Setting(decisions, real, judges, budget, bool(plan.shots), vectors)
 
     pool = Pool(program, [example.text for example in real], seed)
@@ -111,7 +113,22 @@ def _improved(objective: Objective, start: Tensor, found: Mapping[int, Finding])
     def pull(point: Tensor, side: Tensor) -> Tensor:
         return bar / (1 + point.abs()) + (-side * variety).clamp(min=0)
 
-    return descend(objective.loss, start, free=free, pull=pull)
+    return _confirmed(objective, descend(objective.loss, start, free=free, pull=pull), free)
+
+
+def _confirmed(objective: Objective, point: Tensor, free: Tensor) -> Tensor:
+    """Takes back each move whose gain is not clear, since a weakened pull lets chance ones stay.
+
+    Near an optimum, a whole move's gain has half as many standard errors as its first gradient.
+    """
+    moved = (free & (point != 0)).nonzero()[:, 0]
+    gains = objective.gains_at(point)
+    for place in moved[point[moved].abs().argsort(stable=True)][:_MOST_CONFIRMED]:
+        undone = point.index_fill(0, place, 0)
+        without = objective.gains_at(undone)
+        if not is_clear(gains - without, THRESHOLD / 2):
+            point, gains = undone, without
+    return point
 
 
 def _off_the_saddle(objective: Objective) -> Tensor:

@@ -73,7 +73,9 @@ class Neighbours:
 
         start = torch.cat([torch.zeros(2), torch.full((len(self.views),), 2.0)])
         point = descend(loss, start, longest_step=2)
-        self.bias, self.scales = point[0] - mass.sum().log(), point[2:].abs()
+        # The votes keep their fitted sum, even if the real examples alone earned it.
+        raised = mass @ (point[1] * self.is_real).exp() / mass.sum()
+        self.bias, self.scales = point[0] + (raised / mass.sum()).log(), point[2:].abs()
 
     def votes(
         self, asked: Sequence[Stated], left_out: Sequence[Set[int]]

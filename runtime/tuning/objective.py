@@ -24,6 +24,11 @@ USUAL_SHARE = 0.25
 _PROBES = 24
 
 
+def is_clear(gains: Tensor, errors: float) -> bool:
+    """Whether the sum of the real examples' gains is this many standard errors above zero."""
+    return bool(gains.sum() > errors * (gains.square().sum() + 1).sqrt())
+
+
 @frozen
 class Setting:
     """What tuning is for."""
@@ -69,8 +74,11 @@ class Objective:
             total = total + ballots.by_judge((chances / ballots.base).log(), self.setting.judges)
         return total
 
+    def gains_at(self, point: Tensor) -> Tensor:
+        return self.gains(self.weights(point, self._share))
+
     def loss(self, point: Tensor) -> Tensor:
-        return -self.gains(self.weights(point, self._share)).sum()
+        return -self.gains_at(point).sum()
 
     def noise(self, point: Tensor) -> Tensor:
         """The standard error of the loss's gradient.
