@@ -26,6 +26,20 @@ def read_examples(
 
     A `tag` task needs some span, except in a part as small as dev can be: `may_lack_spans`.
     """
+    return _read(paths, plan, at, may_lack_spans)[0]
+
+
+def read_with_lines(paths: Paths, plan: TaskPlan) -> Iterator[tuple[Example, str, int]]:
+    """Each example, with its file and its line or row there."""
+    examples, parts = _read(paths, plan, None, may_lack_spans=True)
+    tables = (part.table for part in parts)
+    places = ((table.name, table.line(row)) for table in tables for row in range(len(table.rows)))
+    return ((example, *place) for example, place in zip(examples, places, strict=True))
+
+
+def _read(
+    paths: Paths, plan: TaskPlan | None, at: Location | None, may_lack_spans: bool
+) -> "tuple[list[Example], list[_Part]]":
     files = data_files(paths, at)
     task = get_task(plan) if plan else None
     tables = (table for file in files if (table := _labelled(file, at)).rows)
@@ -43,7 +57,7 @@ def read_examples(
             message = f"there is no span in {_named(files)}, under {first.columns.listed()}"
             fix = 'name their column with `spans = "..."`, or use `classify` for labels alone'
             raise error("no-spans", message, at, fix)
-    return examples
+    return examples, parts
 
 
 def text_in(cell: Any) -> str:
@@ -61,7 +75,7 @@ class _Part:
     """One file's share of the examples."""
 
     def __init__(self, table: Table, plan: TaskPlan, task: Task | None) -> None:
-        self._table, self._task = table, task
+        self.table, self._task = table, task
         self.columns = columns = Columns(table)
         self._text = columns.text(plan.input)
         self.spans = columns.spans(plan.spans, search=task is None or task.predicts_spans)
@@ -69,8 +83,8 @@ class _Part:
         if target is None and task and not task.predicts_spans:
             raise columns.missing(plan.target, "target")
         if target in table.class_columns:
-            self._table = table.where(lambda row: row[target] is not None)
-            self.columns = Columns(self._table)
+            self.table = table.where(lambda row: row[target] is not None)
+            self.columns = Columns(self.table)
         self.targets = self.columns.values(None if target == self.spans else target)
 
     def examples(self, targets: Iterator[Any]) -> list[Example]:
@@ -88,7 +102,7 @@ class _Part:
                     raise BadRow("misfit", reason, "correct this example, or the kind of the task")
                 examples.append(example)
         except BadRow as bad:
-            raise self._table.error(len(examples), *bad.args) from None
+            raise self.table.error(len(examples), *bad.args) from None
         return examples
 
 

@@ -13,6 +13,7 @@ from genc.compiler.program import Program
 from genc.compiler.sites import Weights
 from genc.runtime.data.splits import Splits, load_splits, task_of
 from genc.runtime.models.building import frozen_encoder
+from genc.runtime.models.frozen import FrozenEncoder
 from genc.runtime.review.quoting import leaving_with
 from genc.runtime.review.regression import Regression
 from genc.runtime.sampling.sampler import Sampler
@@ -92,16 +93,21 @@ def judge(plan: Plan, labelled: Sequence[Example], generated: Sequence[Example])
         fit, model = _fitted(plan, [real[place] for place in places], made)
         found.update(zip(places, fit.held_out(), strict=True))
     ordered = [found[place] for place in range(len(real))]
-    model += f", in {len(parts)} parts" * (len(parts) > 1)
     return Judged(real, [e.prediction for e in ordered], [e.loss for e in ordered], model, fit)
 
 
+def encoder_for(plan: Plan) -> FrozenEncoder | None:
+    """A spec whose model is not pretrained gets none, and so needs no download."""
+    assert plan.task
+    is_read = plan.model.name and not get_task(plan.task).writes_text
+    return frozen_encoder(plan.model) if is_read else None
+
+
 def _fitted(plan: Plan, real: Sequence[Example], generated: Sequence[Example]) -> tuple[Fit, str]:
-    """A spec whose model is not pretrained gets no encoder, and so needs no download."""
     assert plan.task
     task, share = get_task(plan.task), plan.train.real if generated else 1
     generated = generated if share < 1 else ()
-    encoder = frozen_encoder(plan.model) if plan.model.name and not task.writes_text else None
+    encoder = encoder_for(plan)
     # Sentence vectors know nothing of the arguments that a relation's spans mark.
     has_arguments = plan.task.kind == "classify" and all(example.spans for example in real)
     if encoder and plan.task.kind in ("classify", "tag") and not has_arguments:

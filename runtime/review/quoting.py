@@ -7,7 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from genc.compiler.example import Example
-from genc.runtime.review.wording import OUTSIDE, slots_of, words_of
+from genc.runtime.review.records import NOTHING
+from genc.runtime.review.wording import slots_of, words_of
 from genc.runtime.tuning.quotes import quotes
 
 _NEAR_COPY = 0.6
@@ -36,12 +37,12 @@ def _text(example: Example) -> str:
 
 def _tagged(example: Example) -> str:
     pairs = zip(words_of(example.text), slots_of(example), strict=True)
-    return " ".join(word if slot == OUTSIDE else _as_word(f"{word} {slot}") for word, slot in pairs)
+    return " ".join(word if slot == NOTHING else _as_word(f"{word} {slot}") for word, slot in pairs)
 
 
 def _template(example: Example) -> str:
     pairs = zip(words_of(example.text), slots_of(example), strict=True)
-    parts = (word if slot == OUTSIDE else _as_word(slot) for word, slot in pairs)
+    parts = (word if slot == NOTHING else _as_word(slot) for word, slot in pairs)
     return " ".join(part for part, _ in groupby(parts))
 
 

@@ -1,15 +1,20 @@
-"""An example as its words, each with its slot."""
+"""Examples as words with slots, and an index of where each phrase occurs."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from genc.compiler.example import Example
+from genc.runtime.review.records import NOTHING
 from genc.runtime.text.words import split
 
 Phrase = tuple[str, ...]
 
-OUTSIDE = ""
+LONGEST = 3
+"""The most words by which a phrase is looked up."""
 
 
+@lru_cache(maxsize=8192)
 def words_of(text: str) -> Phrase:
     return tuple(map(str.lower, split(text).texts))
 
@@ -17,14 +22,31 @@ def words_of(text: str) -> Phrase:
 def slots_of(example: Example) -> list[str]:
     """The label of each word's outermost span."""
     words = split(example.text)
-    slots = [OUTSIDE] * len(words)
+    slots = [NOTHING] * len(words)
     for span in reversed(example.spans):
         for place in words.covering(span.start, span.end):
             slots[place] = span.label
     return slots
 
 
-def stretches(count: int, longest: int) -> Iterator[slice]:
-    """Every run of up to `longest` among `count` words, the longer first."""
-    for length in range(min(count, longest), 0, -1):
-        yield from (slice(start, start + length) for start in range(count - length + 1))
+def as_written(text: str, start: int, end: int) -> str:
+    """The text from one word up to another."""
+    words = split(text)
+    return text[words.starts[start] : words.ends[end - 1]]
+
+
+class Concordance:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.words = [*map(words_of, texts)]
+        self._places: dict[Phrase, list[tuple[int, int]]] = defaultdict(list)
+        for number, words in enumerate(self.words):
+            for start in range(len(words)):
+                place = number, start
+                for end in range(start + 1, min(start + LONGEST, len(words)) + 1):
+                    self._places[words[start:end]].append(place)
+
+    def find(self, phrase: Phrase) -> Iterator[tuple[int, int]]:
+        """The number of each text that has it, and the word at which it starts there."""
+        for number, start in self._places.get(phrase[:LONGEST], ()):
+            if self.words[number][start : start + len(phrase)] == phrase:
+                yield number, start

@@ -15,6 +15,7 @@ from genc.runtime.files import NO_ROOM, unwritable
 
 COMMANDS = {
     "run": "train on real and generated text, and compare the arms",
+    "review": "list errors on held-out examples by cause, or what an edit fixed and broke",
     "check": "report every mistake in specs",
     "sample": "stream examples",
     "explain": "show how one example was drawn",
