@@ -27,6 +27,8 @@ class Job:
     fingerprint: str
     run_folder: Path
     folder: Path
+    reviews: bool = False
+    """Whether it also reviews the spec, which one job of each point does."""
 
     @property
     def has_saved_work(self) -> bool:
@@ -71,6 +73,7 @@ def run_job(job: Job) -> None:
 
 def _train(job: Job) -> None:
     from genc.runtime.models.storage import save_model
+    from genc.runtime.review.reviewing import review_spec
     from genc.runtime.training.arm import train_arm
 
     compiled, repeat = job.compiled, prepare(job.compiled, job.repeat)
@@ -89,6 +92,9 @@ def _train(job: Job) -> None:
         )
         program, weights = outcome.program, outcome.weights
         result.tuned = write_tuned(compiled, program, weights, job.run_folder, outcome.settings)
+    if job.reviews:
+        with suppress(GencError):  # A rare fault of the grammar must not cost a finished model.
+            result.review = review_spec(compiled, repeat.splits)
     post(post.latest, score=(outcome.test or outcome.dev).score)
     write_bytes(job.folder / "result.json", json.encode(result, enc_hook=str))
     checkpoint.unlink(missing_ok=True)

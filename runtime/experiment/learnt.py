@@ -6,11 +6,13 @@ from heapq import nlargest
 from math import hypot
 from statistics import fmean
 
+from msgspec import convert
 from msgspec.structs import replace
 
 from genc.compiler.example import Example
 from genc.compiler.sites import Site, Weights
-from genc.runtime.experiment.report import Coordinate, Option, Tuning
+from genc.runtime.experiment.report import Coordinate, Option, SeedEffect, Tuning
+from genc.runtime.inference.seed_effects import seed_effects
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.training.outcome import LEAST_MOVE, Outcome
 from genc.runtime.tuning.shares import shares
@@ -21,7 +23,8 @@ _OPTIONS, _HISTORIES, _SAMPLES = 100, 8, 12
 def tuning_of(arm: str, outcome: Outcome) -> Tuning:
     before, after = _samples(outcome, outcome.program.written), _samples(outcome, outcome.weights)
     seeds = list(_coordinates(outcome))
-    return Tuning(arm, _options(outcome), seeds, before, after, dict(outcome.settings))
+    effects = convert(seed_effects(outcome.program, outcome.weights, samples=2), list[SeedEffect])
+    return Tuning(arm, _options(outcome), seeds, before, after, dict(outcome.settings), effects)
 
 
 def _samples(outcome: Outcome, weights: Weights) -> list[Example]:

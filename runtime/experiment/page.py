@@ -10,6 +10,8 @@ from genc.runtime.data.bio import stretches
 from genc.runtime.data.formats.jsonl import as_text
 from genc.runtime.experiment import plots, summary
 from genc.runtime.experiment.report import Report
+from genc.runtime.review import summary as reviewed
+from genc.runtime.training.outcome import LEAST_MOVE
 
 
 def page(report: Report) -> str:
@@ -30,7 +32,8 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(plots=plots, summary=summary, pieces=_pieces, as_text=as_text)
+    templates.globals.update(plots=plots, summary=summary, reviewed=reviewed)
+    templates.globals.update(pieces=_pieces, as_text=as_text, least_move=LEAST_MOVE)
     return templates
 
 

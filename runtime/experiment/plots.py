@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from itertools import pairwise
 from math import nan
 from statistics import fmean
-from textwrap import shorten
 from typing import Any
 from warnings import catch_warnings
 
@@ -17,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from genc.runtime.experiment.intervals import Estimate
-from genc.runtime.experiment.report import Arm, Curve, Report
+from genc.runtime.experiment.report import Arm, Curve, Report, SeedEffect
 from genc.runtime.experiment.summary import label
 
 Draw = Callable[[Axes], None]
@@ -65,11 +64,25 @@ def weights_plot(report: Report) -> str:
 
     def draw(axes: Axes) -> None:
         for option in moved:
-            name = f"line {option.line}: {shorten(option.text, 40, placeholder=' …')}"
+            name = _legend(option.line, option.text)
             axes.plot([0, *steps], [option.written, *option.history], label=name)
         axes.set(xlabel="step", ylabel="share of its choice", ylim=(-0.02, 1.02))
 
     return _svg([draw])
+
+
+def seed_plot(effect: SeedEffect) -> str:
+    """How likely the options that a coordinate moves most are, along it. Empty if it moves none."""
+
+    def draw(axes: Axes) -> None:
+        values = [step.value for step in effect.steps]
+        for option in effect.options:
+            chances = [nan if chance is None else chance for chance in option.probabilities]
+            axes.plot(values, chances, marker="o", label=_legend(option.line, option.option))
+        axes.set_xticks(values, [f"{value:.2f}" for value in values])
+        axes.set(xlabel=effect.name, ylabel="probability", ylim=(0, None))
+
+    return _svg([draw], height=2.6) if effect.options else ""
 
 
 def sweep_plot(report: Report) -> str:
@@ -85,6 +98,11 @@ def sweep_plot(report: Report) -> str:
         axes.set(ylabel="test loss", ylim=(max(axes.get_ylim()[0], 0), None))
 
     return _svg([score, loss] if report.scored_on == "test" else [score])
+
+
+def _legend(line: int, option: str) -> str:
+    text = " ".join(option.split())
+    return f"line {line}: {text[:36]}{'…' * (len(text) > 36)}"
 
 
 def _curves(

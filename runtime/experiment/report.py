@@ -13,6 +13,7 @@ from genc.compiler.example import Example
 from genc.dsl.diagnostics import error
 from genc.runtime.experiment.intervals import Estimate, Verdict, estimate
 from genc.runtime.files import read_bytes
+from genc.runtime.review.records import Review
 
 FORMAT = 1
 REPORT = "report.json"
@@ -99,6 +100,30 @@ class Coordinate(Struct):
     learnt: tuple[float, float]
 
 
+class SeedStep(Struct):
+    """What is generated with a coordinate some standard deviations from its mean."""
+
+    sds: float
+    value: float
+    samples: list[str]
+
+
+class SeedOption(Struct):
+    option: str
+    file: str
+    line: int
+    probabilities: list[float | None]
+    """One for each step."""
+
+
+class SeedEffect(Struct):
+    """What one coordinate of a seed does to the text, after tuning."""
+
+    name: str
+    steps: list[SeedStep]
+    options: list[SeedOption]
+
+
 class Tuning(Struct):
     """What one arm did to the generator.
 
@@ -112,6 +137,7 @@ class Tuning(Struct):
     after: list[Example]
     settings: dict[str, Any] = {}
     """The entries of `train` that it chose."""
+    effects: list[SeedEffect] = []
 
 
 class Mistake(Struct):
@@ -143,6 +169,8 @@ class Report(Struct, kw_only=True):
     mistakes: list[Mistake] = []
     """On test."""
     dev_mistakes: list[Mistake] = []
+    review: Review | None = None
+    """Of the spec as written, on the first repeat's labelled examples."""
     points: "list[Report]" = []
 
     @classmethod

@@ -15,6 +15,7 @@ from genc.runtime.experiment.intervals import verdicts
 from genc.runtime.experiment.learnt import averaged, tuning_of
 from genc.runtime.experiment.points import Point
 from genc.runtime.experiment.report import FORMAT, Arm, Curve, Mistake, Report, Tuning
+from genc.runtime.review.records import Review
 from genc.runtime.tasks import Task, get_task
 from genc.runtime.training.defaults import describe_model
 from genc.runtime.training.outcome import Evaluation, Outcome
@@ -40,6 +41,7 @@ class Result(Struct):
     mistakes: list[Mistake]
     dev_mistakes: list[Mistake]
     tuned: str = ""
+    review: Review | None = None
 
 
 def describe(name: str, outcome: Outcome, splits: Splits) -> Result:
@@ -84,6 +86,7 @@ def combine(point: Point, results: Mapping[str, Sequence[Result]]) -> Report:
         tuning=averaged([r.tuning for r in results[tuned] if r.tuning]) if tuned else None,
         mistakes=first.mistakes,
         dev_mistakes=first.dev_mistakes,
+        review=next((each[0].review for each in results.values() if each[0].review), None),
     )
 
 

@@ -71,6 +71,7 @@ def _jobs(point: Point, root: Path) -> list[Job]:
             fingerprint=fingerprint,
             run_folder=root / point.name,
             folder=root / UNFINISHED / point.name / f"{arm}-{repeat}",
+            reviews=(arm, repeat) == (train.compare[0], 0),
         )
         for repeat, fingerprint in enumerate(point.fingerprints)
         for arm in reversed(train.compare)
@@ -106,7 +107,7 @@ def _finish_sweep(
     from genc.runtime.experiment.plots import sweep_plot
 
     briefs = [
-        replace(report, folder=point.name, tuning=None, mistakes=[], dev_mistakes=[])
+        replace(report, folder=point.name, tuning=None, mistakes=[], dev_mistakes=[], review=None)
         for point, report in zip(points, reports, strict=True)
     ]
     sweep = Report(

@@ -1,5 +1,6 @@
 """`genc run`: train every arm and compare them."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def _show(report: Report) -> None:
         stdout.print(plain(finding, "bold"), soft_wrap=True)
     for caveat in summary.caveats(report):
         stdout.print(plain(caveat, "dim"), soft_wrap=True)
+    if report.review:
+        stderr.print(plain(f"Next: genc review {shlex.quote(report.folder)}"), soft_wrap=True)
     stderr.print(plain(f"Report: {Path(report.folder, 'report.html')}"), soft_wrap=True)
 
 
