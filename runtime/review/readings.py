@@ -9,7 +9,7 @@ from genc.runtime.inference.replaying import Readings, readings_of
 from genc.runtime.sampling.sampler import Sampler
 
 _LONGEST_PARSED = 300
-_MOST_STEPS = 300_000
+_MOST_STEPS = 200_000
 
 
 def parsed(

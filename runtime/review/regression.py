@@ -23,6 +23,9 @@ from genc.runtime.tuning.predictor import HeldOut
 _LANDMARKS = 2_000
 _TEXTS_AT_ONCE = 500
 
+_BESIDE_SPANS = 400
+"""How many generated examples teach the labels of `tag`. Each must be encoded again."""
+
 
 class Regression:
     """`share` is the weight of the real examples, all together, against the generated ones. As in
@@ -49,7 +52,9 @@ class Regression:
         if task.predicts_spans:
             self._tagger = Tagger(examples, weights, encoder)
         if not task.predicts_spans or any(map(has_label, real)):
-            self._labeller = _Labeller(task, examples, weights, encoder, self._leaving)
+            end = len(real) + _BESIDE_SPANS if task.predicts_spans else len(examples)
+            leaving = [{place for place in each if place < end} for each in self._leaving]
+            self._labeller = _Labeller(task, examples[:end], weights[:end], encoder, leaving)
 
     def held_out(self) -> list[HeldOut]:
         found = [HeldOut(Prediction(example.text), 0.0) for example in self._real]

@@ -19,14 +19,14 @@ from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.forms import fingerprint
 
 TO_LABEL = 50
-_CANDIDATES, _CANDIDATE_CHARACTERS = 1_500, 100_000
+_CANDIDATES, _CANDIDATE_CHARACTERS = 1_000, 70_000
 _SEARCHED, _SEARCHED_CHARACTERS = 20_000, 1_000_000
 
 _CLOSENESS = 8
 """The power of their cosine by which one text stands for another."""
 _BAG_WIDTH = 2_048
 
-_PHRASES, _LONGEST_PHRASE, _GUESSED_FROM = 30, 5, 7
+_PHRASES, _LONGEST_PHRASE, _GUESSED_FROM = 30, 5, 5
 _FEWEST_TEXTS = 2
 _MOSTLY = 0.6
 
@@ -67,9 +67,11 @@ def missing_phrases(
         answer = _guess(task, guesses, len(phrase))
         number, start = min(places[:_GUESSED_FROM], key=lambda place: len(texts[place[0]]))
         written = as_written(texts[number], start, start + len(phrase))
-        edit = lines.to_extend(answer, words_of(texts[number]))
+        # Where texts have labels, a line belongs to one, so a phrase without a guess has no line.
+        has_line = answer[1] != NOTHING or not task.target_labels(guesses[0][0])
+        edit = lines.to_extend(answer, words_of(texts[number])) if has_line else None
         found.append(MissingPhrase(written, len(places), texts[number], answer[1], edit))
-    return found
+    return sorted(found, key=lambda each: -each.count)
 
 
 def _commonest(index: Concordance, lines: Lines) -> Iterator[tuple[Phrase, list[tuple[int, int]]]]:
