@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice, pairwise
 
 from genc.compiler.example import Example, Traced
 from genc.compiler.program import Program
@@ -34,6 +35,7 @@ def problems(
     yield from _wasted_draws(program, Rejections().add(examples))
     yield from _ambiguities(program, examples, task)
     yield from _misfits(program, examples, task) if task else ()
+    yield from _overlaps(program, examples) if task and task.predicts_spans else ()
 
 
 def _wasted_draws(program: Program, rejections: Rejections) -> Iterator[Diagnostic]:
@@ -61,6 +63,16 @@ def _misfits(program: Program, examples: Sequence[Traced], task: Task) -> Iterat
                 "misfit", message, at, fix, (Note(f"its text is {brief(example.text)}"),)
             )
             return
+
+
+def _overlaps(program: Program, examples: Sequence[Traced]) -> Iterator[Diagnostic]:
+    pairs = ((example, *pair) for example in examples for pair in pairwise(example.spans))
+    for example, outer, inner in islice(filter(lambda p: p[2].start < p[1].end, pairs), 1):
+        message = (
+            f"the spans `{outer.label}` and `{inner.label}` overlap in {brief(example.text)}, "
+            "and a tagger learns only the first"
+        )
+        yield warning("overlapping-spans", message, program.start.at, "remove one `@`")
 
 
 def _ambiguities(

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from genc.compiler.example import Example
 from genc.compiler.plans.plan import Plan
+from genc.dsl.diagnostics import error
 from genc.runtime.devices import device_for
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import frozen_encoder
@@ -38,6 +39,11 @@ def fit_kernel(plan: Plan, stage: Stage) -> Kernel:
     each = odds * len(real) / max(1, len(generated))
     weights = [1.0] * len(given) + [min(1.0, each * copies[key]) for key in distinct]
 
+    if not weights:
+        message = "every generated example copies a dev or a test text, so none can be trained on"
+        raise error(
+            "leak", message, plan.task.at(), "write `closed = true` in the task to allow it"
+        )
     task = (
         plan.task
         if plan.task.kind == "classify"
