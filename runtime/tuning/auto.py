@@ -5,8 +5,9 @@
 
 from bisect import bisect
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from random import Random
+from statistics import fmean
 
 import torch
 from attrs import evolve, field, frozen
@@ -42,9 +43,9 @@ REDRAWS, SETTLED = 3, 0.3
 """The pool grows and the proxy is refitted while less than this share of the pool is effective."""
 
 _WIDENING, _MOST_CONFIRMED = 1.5, 200
-_POOL, _POOL_WORDS = 3000, 50_000
-_JUDGED, _VOTING = 1500, 20_000
-"""The most decisions of real examples that are held out, and that vote."""
+_POOL, _POOL_SIZE, _JUDGED_SIZE, _VOTING_SIZE = 3000, 40_000, 1500, 20_000
+"""The most examples in the first pool. Then the most in `Decisions.size` of that pool, of the real
+examples that are held out, and of those that vote."""
 
 
 @frozen
@@ -69,24 +70,27 @@ def tune(
 ) -> Tuned:
     """`budget` is how many generated examples training will use. Tuning draws fewer."""
     task = get_task(plan, real)
-    real = Random(f"{seed}/real").sample(real, min(len(real), _VOTING))
+    real = Random(f"{seed}/real").sample(real, min(len(real), _VOTING_SIZE))
     decisions = Decisions(task, real)
-    sizes = list(accumulate(len(decisions(example)) for example in real))
-    real, judges = real[: bisect(sizes, _VOTING)], bisect(sizes, _JUDGED)
-    if judges < 2 or not sizes[judges - 1] or not budget:
+    sizes = list(takewhile(_VOTING_SIZE.__ge__, accumulate(map(decisions.size, real))))
+    real, judges = real[: len(sizes)], bisect(sizes, _JUDGED_SIZE)
+    if judges < 2 or not any(map(decisions, real[:judges])) or not budget:
         return Tuned(program.written, share)
     if task.predicts_spans:  # Encoding every word costs more than all the rest of tuning.
         vectors = None
     setting = Setting(decisions, real, judges, budget, bool(plan.shots), vectors)
 
     pool = Pool(program, [example.text for example in real], seed)
-    count = max(100, min(_POOL, budget // (3 if vectors else 1), _POOL_WORDS // (1 + pool.words)))
+    if any(map(task.misfit, pool.probe)):
+        return Tuned(program.written, share)  # Training says what is wrong with them.
+    fitting = int(_POOL_SIZE / fmean(map(decisions.size, pool.probe)))
+    count = max(100, min(_POOL, fitting, budget // (3 if vectors else 1)))
     written = pool.parameters.zeros()
     pool.draw(written, count)
     if pool.parameters.widths.any():  # Real values may lie far from those of a written seed.
         pool.draw(_WIDENING * pool.parameters.widths.double(), count // 2)
     if any(map(task.misfit, pool.examples)):
-        return Tuned(program.written, share)  # Training says what is wrong with them.
+        return Tuned(program.written, share)
 
     objective = Objective(setting, pool, written)
     point = _improved(objective, _off_the_saddle(objective), {})

@@ -35,9 +35,8 @@ class Ballots:
         """With a row for each example: its votes for the true answer, and all its votes."""
         rows = torch.arange(len(self.votes))
         right = self.votes * (self.given[:, None] == self.wanted)
-        return summed(right, rows, self.voters, examples), summed(
-            self.votes, rows, self.voters, examples
-        )
+        right, total = (summed(each, rows, self.voters, examples) for each in (right, self.votes))
+        return right, total
 
     def by_judge(self, values: Tensor, judges: int) -> Tensor:
         """Adds up the columns of each real example."""

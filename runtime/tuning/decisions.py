@@ -58,6 +58,10 @@ class Decisions:
         labels = self._labels(example, _text_views(words)) if has_label(example) else []
         return [*labels, *_tags(example, words, most)]
 
+    def size(self, example: Example) -> float:
+        """What the example costs the proxy in time and memory, counted in decisions."""
+        return max(1, len(self(example)), len(split(example.text)) / 12)
+
     def _labels(self, example: Example, views: tuple[Bag, ...]) -> list[Decision]:
         labels = self.task.target_labels(example) or [NOTHING]
         return [Decision("label", label, views) for label in labels]

@@ -10,7 +10,6 @@ from torch import Tensor
 from genc.compiler.example import Traced
 from genc.compiler.program import Program
 from genc.runtime.sampling.sampler import Sampler, SamplingError
-from genc.runtime.text.words import split
 from genc.runtime.tuning.descent import gradient_of
 from genc.runtime.tuning.parameters import Parameters
 
@@ -33,10 +32,9 @@ class Pool:
         self.examples: list[Traced] = []
         self.draws: list[tuple[Tensor, int]] = []
         self._prober = Sampler(program, rewrites=False)
-        probe = self._prober.draw(_PROBE, f"{seed}/probe")
-        self.words = sum(len(split(example.text)) for example in probe) // len(probe)
-        """The mean length of an example, as written."""
-        length, self._effort = _length_and_effort(probe)
+        self.probe = self._prober.draw(_PROBE, f"{seed}/probe")
+        """A few examples of the grammar as written."""
+        length, self._effort = _length_and_effort(self.probe)
         self._length = max(length, fmean(map(len, real)))
 
     def draw(self, point: Tensor, count: int) -> bool:

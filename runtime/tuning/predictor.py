@@ -62,15 +62,10 @@ class Predictor:
     def predict(self, inputs: Sequence[str | Example]) -> list[Prediction]:
         """Give an `Example` where spans are part of the input, as a relation's arguments are."""
         # Any real target gives a text its decisions, whose answers are not looked at.
-        target = next(
-            (e.target for e in self.real if self.task.target_labels(e)), self.real[0].target
-        )
-        examples = [
-            Example(each, target)
-            if isinstance(each, str)
-            else Example(each.text, target, each.spans)
-            for each in inputs
-        ]
+        labelled = (example for example in self.real if self.task.target_labels(example))
+        target = next(labelled, self.real[0]).target
+        given = (Example(each) if isinstance(each, str) else each for each in inputs)
+        examples = [Example(each.text, target, each.spans) for each in given]
         found = zip(examples, self._chances(examples, [set()] * len(examples)), strict=True)
         return [self._prediction(example, chances) for example, chances in found]
 
@@ -128,6 +123,5 @@ class Predictor:
         if not self.task.multilabel:
             return names[int(row.argmax())], top
         kept = (row >= top / 2).nonzero()[:, 0].tolist()
-        return sorted(names[each] for each in kept if names[each] != NOTHING), float(
-            row[kept].sum()
-        )
+        labels = sorted(names[each] for each in kept if names[each] != NOTHING)
+        return labels, float(row[kept].sum())

@@ -25,12 +25,14 @@ def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
     together by chance, from parts that it uses freely, is no quote.
     """
     texts = [lower_words(text) for text in real]
-    copies, sources = defaultdict(set), defaultdict(set)
+    copies = defaultdict(set)
     for place, words in enumerate(texts):
         copies[words].add(place)
+    sources: dict[Phrase, int | None] = {}  # The one distinct text that has a phrase, if only one.
     for number, words in enumerate(copies):
         for phrase in _phrases(words):
-            sources[phrase].add(number)
+            if sources.setdefault(phrase, number) != number:
+                sources[phrase] = None
 
     counts, users = Counter[Phrase](), defaultdict(set)
     for place, text in enumerate(generated, len(real)):
@@ -38,13 +40,13 @@ def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
         counts[()] += len(words)
         for phrase in filter(sources.__contains__, _phrases(words)):
             counts[phrase] += 1
-            if len(sources[phrase]) == 1:
-                users[phrase].add(place)
+            if (source := sources[phrase]) is not None:
+                users[source, phrase].add(place)
 
     found = [set(places) for places in copies.values()]
-    for phrase, places in users.items():
+    for (source, phrase), places in users.items():
         if len(phrase) == 1 or counts[phrase] >= BEYOND_CHANCE * _by_chance(phrase, counts):
-            found[min(sources[phrase])] |= places
+            found[source] |= places
     of_text = dict(zip(copies, found, strict=True))
     return [of_text[words] for words in texts]
 

@@ -19,9 +19,9 @@ from genc.runtime.tuning.objective import USUAL_SHARE, Objective
 BAR = log(3)
 """The evidence that a verdict needs."""
 
-_FEWEST_USES, _MOST_OPTIONS = 8, 1000
+_FEWEST_USES, _MOST_OPTIONS, _MOST_ANSWERS = 8, 1000, 3000
 
-_SLIGHT = 0.05
+_SLIGHT, _SLIGHT_PER_SHARE = 0.05, 0.4
 """Over all answers, slight changes add up to a sum that shows only skew, so they are left out.
 A common option makes larger ones, so its bound grows with its share of the votes."""
 
@@ -169,7 +169,7 @@ class _Trial:
             present.append(real @ table[: len(real)] + others + restoring * own)
             absent.append(real @ table[: len(real)] + filling * others)
         changes = self._changes(question, present, absent)
-        slight = (mass / (mass + self.weights.sum()) / 2.5).clamp(min=_SLIGHT)
+        slight = (_SLIGHT_PER_SHARE * mass / (mass + self.weights.sum())).clamp(min=_SLIGHT)
         return changes - changes.clamp(-slight, slight)
 
     def _answer_changes(self, question: int, options: Tensor, answers: Tensor) -> Tensor:
@@ -199,7 +199,8 @@ class _Trial:
         own, count = users @ gives, users.sum(1, keepdim=True)
         others = (gives.sum(0) - own + 0.5) / (len(gives) - count)
         tested, answers = ((own >= _FEWEST_USES) & (own / count > _TYPICAL * others)).nonzero().T
-        return options[tested], answers
+        kept = own[tested, answers].argsort(descending=True, stable=True)[:_MOST_ANSWERS]
+        return options[tested[kept]], answers[kept]
 
 
 def _evidence(helped: Tensor, misled: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch.nn.functional import embedding_bag, normalize
 
 from genc.runtime.text.words import split
 from genc.runtime.tuning.decisions import Bag, Decision
-from genc.runtime.tuning.traces import indices
+from genc.runtime.tuning.traces import indices, numbered
 
 Stated = tuple[str, Decision]
 """A decision with the text that it is about."""
@@ -38,8 +38,7 @@ class FeatureView:
 
     def __init__(self, place: int, known: Sequence[Stated], answers: Tensor) -> None:
         self.place = place
-        bags: dict[Bag, int] = defaultdict(count().__next__)
-        self.rows = indices([bags[decision.views[place]] for _, decision in known])
+        self.rows, bags = numbered(decision.views[place] for _, decision in known)
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         features = [[self.numbers[feature] for feature in _features(bag)] for bag in bags]
         self.features = indices([number for bag in features for number in bag])
@@ -65,9 +64,8 @@ class FeatureView:
         used, numbers = numbers.unique(return_inverse=True)
         table = torch.zeros(len(used) + 1, len(asked))  # Its last row is for all other features.
         table[numbers, columns] = weights / lengths[columns]
-        row_of = torch.full((len(self.numbers),), len(used)).index_put(
-            (used,), torch.arange(len(used))
-        )
+        row_of = torch.full((len(self.numbers),), len(used))
+        row_of[used] = torch.arange(len(used))
         return embedding_bag(
             row_of[self.features], table, self.starts, mode="sum", per_sample_weights=self.values
         )
