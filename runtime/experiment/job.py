@@ -9,11 +9,15 @@ from msgspec import DecodeError, Struct, json
 from genc.compiler.pipeline import Compiled
 from genc.compiler.tuned import write_tuned
 from genc.dsl.diagnostics import GencError, Note, error
+from genc.runtime.data.splits import task_of
 from genc.runtime.experiment.points import prepare
 from genc.runtime.experiment.result import Result, describe
 from genc.runtime.files import write_bytes
 from genc.runtime.tasks.exposure import EXPOSURE
 from genc.runtime.training.outcome import Progress
+
+_UNFINISHED = ("checkpoint", "harvest")
+"""The files from which a job goes on."""
 
 
 @frozen(kw_only=True)
@@ -32,7 +36,7 @@ class Job:
 
     @property
     def has_saved_work(self) -> bool:
-        return bool(self.result()) or (self.folder / "checkpoint").exists()
+        return bool(self.result()) or any((self.folder / name).exists() for name in _UNFINISHED)
 
     def result(self) -> Result | None:
         """None until the job has ended, and if its file is damaged: it then trains again."""
@@ -75,6 +79,7 @@ def _train(job: Job) -> None:
     from genc.runtime.models.storage import save_model
     from genc.runtime.review.reviewing import review_spec
     from genc.runtime.training.arm import train_arm
+    from genc.runtime.training.harvest import Harvest, harvest
 
     compiled, repeat = job.compiled, prepare(job.compiled, job.repeat)
     if repeat.fingerprint != job.fingerprint:
@@ -83,8 +88,14 @@ def _train(job: Job) -> None:
         raise error("run-changed", message, fix=fix)
     job.folder.mkdir(parents=True, exist_ok=True)
     post, checkpoint = _Poster(job), job.folder / "checkpoint"
+    grown = Harvest(compiled, "")
+    if task_of(compiled).unlabelled and compiled.plan.method_of(job.arm) == "auto":
+        grown = harvest(compiled, repeat.splits, job.repeat, post.say, job.folder / "harvest")
+    compiled = grown.compiled
     outcome = train_arm(compiled, repeat.splits, job.arm, job.repeat, post, checkpoint)
+    outcome = evolve(outcome, seconds=outcome.seconds + grown.seconds)
     result = describe(job.arm, outcome, repeat.splits)
+    result.notes += filter(None, [grown.note])
     if job.repeat == 0:
         save_model(outcome.model, job.folder / "model")
         write_bytes(
@@ -94,10 +105,12 @@ def _train(job: Job) -> None:
         result.tuned = write_tuned(compiled, program, weights, job.run_folder, outcome.settings)
     if job.reviews:
         with suppress(GencError):  # A rare fault of the grammar must not cost a finished model.
-            result.review = review_spec(compiled, repeat.splits)
+            # Without the harvest, whose model has seen the examples that a review holds out.
+            result.review = review_spec(job.compiled, repeat.splits)
     post(post.latest, score=(outcome.test or outcome.dev).score)
     write_bytes(job.folder / "result.json", json.encode(result, enc_hook=str))
-    checkpoint.unlink(missing_ok=True)
+    for name in _UNFINISHED:
+        (job.folder / name).unlink(missing_ok=True)
 
 
 @define
@@ -113,3 +126,6 @@ class _Poster:
         with suppress(OSError):
             status = json.encode(Status(self.job.label, progress, score))
             (self.job.folder / "status.json").write_bytes(status)
+
+    def say(self, doing: str) -> None:
+        self(Progress(0, 1, None, None, (), doing))

@@ -1,7 +1,7 @@
 """Finds the faults of a candidate by compiling it into the spec and drawing from it."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 
 from attrs import evolve
 
@@ -15,7 +15,7 @@ from genc.dsl.graphs import reachable
 from genc.runtime.growing.answers import Candidate
 from genc.runtime.growing.editing import NewAlternative, write_grown
 from genc.runtime.sampling.sampler import Sampler
-from genc.runtime.specs import compile_text, training_examples
+from genc.runtime.specs import compile_text
 from genc.runtime.tasks import Task
 
 _DRAWS = 400
@@ -26,7 +26,7 @@ class Trial:
 
     def __init__(self, compiled: Compiled, task: Task, labelled: Sequence[Example]) -> None:
         self.compiled, self.task = compiled, task
-        self.real = cache(partial(training_examples, compiled))
+        self.real = lambda: labelled
         drawn = Sampler(compiled.link(self.real), rewrites=False).draw(_DRAWS, 0)
         fitting = [example for example in (*labelled, *drawn) if not task.misfit(example)]
         self.labels = {label for example in fitting for label in task.labels(example)}

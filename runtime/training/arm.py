@@ -40,7 +40,7 @@ def train_arm(
     seed, monitor = f"{compiled.plan.train.seed}/{repeat}", Monitor(progress, checkpoint)
     with torch.random.fork_rng():
         stages = plan_stages(compiled, splits, arm, seed)
-        model, held_out, curve, blended = _fit(compiled, stages, arm, seed, monitor)
+        model, held_out, curve, blended = fit_model(compiled, stages, arm, seed, monitor)
     task, generated, test = get_task(task_of(compiled)), stages.late.generated, splits.test
     for example in stages.late.real if stages.late.share else ():
         generated.gate.tally.exposure.add(task, example)
@@ -63,7 +63,7 @@ def train_arm(
     )
 
 
-def _fit(
+def fit_model(
     compiled: Compiled, stages: Stages, arm: str, seed: str, monitor: Monitor
 ) -> tuple[Model, list[Prediction], list[Measurement], float]:
     """The model, its predictions for dev from before it trained on dev, its curve and blend."""

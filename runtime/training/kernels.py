@@ -9,6 +9,7 @@ from genc.compiler.example import Example
 from genc.compiler.plans.plan import Plan
 from genc.dsl.diagnostics import error
 from genc.runtime.devices import device_for
+from genc.runtime.harvesting.rules import has_harvest
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import frozen_encoder
 from genc.runtime.models.heads.label import survey_labels
@@ -26,7 +27,10 @@ def fit_kernel(plan: Plan, stage: Stage) -> Kernel:
     a real example."""
     assert plan.task
     count = min(KERNEL_POOL, generated_count(plan, stage.share))
-    drawn = stage.generated.gate.admit(stage.generated.pool(count, _POOL_CHARACTERS))
+    # A harvest has thousands of real texts, and each that is drawn helps.
+    times = 2 if plan.model.kind == "kernel" and has_harvest(stage.generated.program.grammar) else 1
+    pool = stage.generated.pool(times * count, times * _POOL_CHARACTERS)
+    drawn = stage.generated.gate.admit(pool)
     real, generated = (_labelled(plan, each) for each in (stage.real, [*drawn.values()]))
     labels = survey_labels([*real, *generated])
     given = [*(real if stage.share else ()), *names_of(labels)]

@@ -41,6 +41,8 @@ class Progress:
     loss: float | None
     dev: float | None
     moved: Sequence[Move]
+    doing: str = "fitting"
+    """What goes on while there is no loss."""
 
 
 @frozen

@@ -26,6 +26,7 @@ COMMANDS = {
     "eval": "score a trained model on labelled text",
     "export": "write a trained model as ONNX, which runs without torch",
     "new": "write a spec that runs at once",
+    "grow": "add rules to a spec, from unlabelled text or a language model",
     "card": "print a short card of the language, for a coding assistant",
     "import": "convert a Tracery, Chatito, Chatette, NLTK or JSGF grammar",
     "fmt": "format specs",

@@ -72,7 +72,7 @@ def _state(status: Status) -> str:
 
 def _figures(progress: Progress) -> str:
     if progress.loss is None:
-        return "fitting"
+        return progress.doing
     dev = "" if progress.dev is None else f"  dev {100 * progress.dev:.1f}"
     return f"step {progress.step}/{progress.steps}  loss {progress.loss:.3f}{dev}"
 
