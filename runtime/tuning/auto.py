@@ -72,7 +72,8 @@ def tune(
     task = get_task(plan, real)
     real = Random(f"{seed}/real").sample(real, min(len(real), _VOTING_SIZE))
     decisions = Decisions(task, real)
-    sizes = list(takewhile(_VOTING_SIZE.__ge__, accumulate(map(decisions.size, real))))
+    totals = accumulate(map(decisions.size, real))
+    sizes = list(takewhile(lambda total: total <= _VOTING_SIZE, totals))
     real, judges = real[: len(sizes)], bisect(sizes, _JUDGED_SIZE)
     if judges < 2 or not any(map(decisions, real[:judges])) or not budget:
         return Tuned(program.written, share)

@@ -81,8 +81,8 @@ def _tags(example: Example, words: _Words, most: int | None) -> Iterator[Decisio
     for place in _places(len(words), most):
         start = place - place % MOST_WORDS
         passage = words[start : start + MOST_WORDS]
-        views = (*padded[place : place + 5], words[place][-3:], _shape(cut.texts[place]), passage)
-        yield Decision("tag", tags[place], views, place)
+        seen = (*padded[place : place + 5], words[place][-3:], _shape(cut.texts[place]))
+        yield Decision("tag", tags[place], (*seen, passage), place)
 
 
 def _tuples(example: Example, words: _Words, subjects: set[str]) -> Iterator[Decision]:

@@ -94,7 +94,7 @@ class Neighbours:
     def ballots(self, judges: int) -> Ballots:
         """The votes on the decisions of the first `judges` real examples."""
         owners, kinds = self.owners[self.owners < judges], len(self.names)
-        pairs, groups = (self.owners * kinds + self.answers).unique(return_inverse=True)
+        pairs, groups = torch.unique(self.owners * kinds + self.answers, return_inverse=True)
         groups, order = groups.sort(stable=True)
         table = torch.empty(len(pairs), len(owners))
         left_out = [self.left_out[owner] for owner in owners.tolist()]

@@ -69,7 +69,7 @@ class Pool:
     def common_options(self, fewest: int, most: int) -> tuple[Tensor, Tensor]:
         """Up to `most` options that `fewest` examples use, but not all; and which examples do."""
         picks, count = (self._steps.plain, self._steps.varying), len(self.examples)
-        pairs = torch.cat([each.options * count + each.owners for each in picks]).unique()
+        pairs = torch.unique(torch.cat([each.options * count + each.owners for each in picks]))
         options, rows, uses = (pairs // count).unique(return_inverse=True, return_counts=True)
         uses[(uses < fewest) | (uses == count)] = 0
         kept = uses.argsort(descending=True, stable=True)[: min(most, int(uses.count_nonzero()))]

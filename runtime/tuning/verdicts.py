@@ -78,7 +78,7 @@ def findings(objective: Objective, point: Tensor) -> dict[int, Finding]:
         option = int(effects.options[worst])
         found[option] = trial.finding(effects, worst, float(effects.evidence[worst]))
         trial.remove(option)
-        suspects = effects.options[guilty & (effects.options != option)].unique()
+        suspects = torch.unique(effects.options[guilty & (effects.options != option)])
 
     helpful = [option for option, finding in found.items() if finding.evidence >= BAR]
     if helpful:

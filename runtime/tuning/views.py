@@ -75,12 +75,13 @@ class FeatureView:
         if len(self.features) == len(self.sizes) and self.sizes.all():
             return torch.ones(len(self.numbers))  # A cosine of single features ignores weights.
         kinds = int(answers.max()) + 1
-        seen = (self.rows * kinds + answers).unique()
+        seen = torch.unique(self.rows * kinds + answers)
         rows, answers = seen // kinds, seen % kinds
         sizes = self.sizes[rows]
         use = torch.repeat_interleave(sizes)
         places = torch.arange(len(use)) + (self.starts[rows] - sizes.cumsum(0) + sizes)[use]
-        pairs, counts = (self.features[places] * kinds + answers[use]).unique(return_counts=True)
+        keys = self.features[places] * kinds + answers[use]
+        pairs, counts = torch.unique(keys, return_counts=True)
         features, base = pairs // kinds, answers.bincount() / len(answers)
         totals = torch.zeros(len(self.numbers)).index_add(0, features, counts.float())
         terms = counts * (counts / totals[features] / base[pairs % kinds]).log()
