@@ -176,7 +176,7 @@ def causes():
 
 
 def verdicts():
-    """Another order of `start` draws another sample from the same grammar."""
+    """Choices that leave no mark draw another sample from the same grammar."""
     labelled = shots("snips")
     text = drafted("snips", labelled)
     reviews = [
@@ -184,7 +184,7 @@ def verdicts():
             text.replace("start =", f"start = {'nothing ' * n}e:all -> e\nall =", 1) + NOTHING,
             labelled,
         )
-        for n in range(4)
+        for n in range(3)
     ]
     for place, before in enumerate(reviews):
         for after in reviews[place + 1 :]:

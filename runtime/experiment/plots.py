@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
-from math import nan
+from math import ceil, nan
 from statistics import fmean
 from typing import Any
 from warnings import catch_warnings
@@ -20,6 +20,9 @@ from genc.runtime.experiment.report import Arm, Curve, Report, SeedEffect
 from genc.runtime.experiment.summary import label
 
 Draw = Callable[[Axes], None]
+
+_PANEL_WIDTH, _LEGEND_ROW = 4.6, 0.22
+"""In inches. A panel must stay legible on a phone."""
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -53,7 +56,7 @@ def curves_plot(report: Report) -> str:
         _curves(axes, report, lambda curve: curve.loss, scale=1)
         axes.set(xlabel="step", ylabel="training loss")
 
-    return _svg([dev, loss])
+    return _svg([dev]) + _svg([loss])  # Apart, so that a narrow page can stack them.
 
 
 def weights_plot(report: Report) -> str:
@@ -147,14 +150,16 @@ def _places(values: Sequence[str]) -> dict[str, float]:
     return evenly if crowded else {value: float(value) for value in evenly}
 
 
-def _svg(panels: Sequence[Draw], height: float = 3.2) -> str:
+def _svg(panels: Sequence[Draw], height: float = 2.8) -> str:
     with _style():
-        figure = Figure((9, height), layout="constrained")
+        figure = Figure((_PANEL_WIDTH * len(panels), height), layout="constrained")
         for number, draw in enumerate(panels, 1):
             draw(figure.add_subplot(1, len(panels), number))
         lines, names = figure.axes[0].get_legend_handles_labels()
         if names:
-            figure.legend(lines, names, loc="outside right upper", frameon=False)
+            columns = 3 if max(map(len, names)) < 12 else len(panels)
+            figure.set_figheight(height + _LEGEND_ROW * ceil(len(names) / columns))
+            figure.legend(lines, names, loc="outside lower left", ncols=columns, frameon=False)
         out = io.StringIO()
         figure.savefig(
             out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])

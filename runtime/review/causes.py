@@ -8,14 +8,14 @@ from genc.compiler.example import Example, Traced
 from genc.compiler.support.values import brief
 from genc.runtime.inference.agreement import Agreement
 from genc.runtime.inference.replaying import Readings, if_mostly_wrong
-from genc.runtime.review.lines import Answer, Lines
+from genc.runtime.review.lines import Answer, Lines, words_by_answer
 from genc.runtime.review.records import NOTHING, Cause, Place
 from genc.runtime.review.scoring import Difference, differences
 from genc.runtime.review.wording import LONGEST, Concordance, as_written, slots_of, words_of
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.words import split
 
-_SURE_OF_LABEL, _SURE_OF_SPAN = 0.75, 0.9
+_SURE_OF_LABEL, _SURE_OF_SPAN = 0.75, 0.7
 _MOSTLY = 0.6
 _FEWEST_MADE, _FEWEST_REAL = 3, 2
 _WORDS_SHOWN = 4
@@ -79,9 +79,11 @@ class Causes:
         self._labelled, self._rows, self._sample = labelled, rows, sample
         self._real, self._made = _Usage(labelled, agreement), _Usage(sample, agreement)
         self._counts = Counter(word for words in self._real.concordance.words for word in words)
-        self._copies = defaultdict(list)
+        self._copies, self._holders = defaultdict(list), Counter[tuple[Answer, str]]()
         for number, example in enumerate(labelled):
             self._copies[agreement.question(example)].append(number)
+            said = words_by_answer(self._task, example).items()
+            self._holders.update((answer, word) for answer, words in said for word in words)
 
     def diagnose(self, case: Case) -> Diagnosis:
         """The first cause that there is evidence for."""
@@ -91,7 +93,6 @@ class Causes:
             self._conflict(case)
             or self._doubtful_label(case, wrong)
             or (self.misreading(case, made) if made else None)
-            or self._quoted(case)
             or next((found for each in wrong for found in self._misleading(case, each)), None)
             or next(self._lacking(case, wrong), None)
             or self._unexplained(case, wrong)
@@ -124,26 +125,20 @@ class Causes:
         if not (alone := case.ungenerated):
             return None
         for each in differences(self._task, alone, case.gold):
-            if each in wrong and _is_sure(alone, each) and not self._is_borne_out(case, each):
+            if each in wrong and self._is_contradicted(case, alone, each):
                 reason = f"the other labelled examples would give {_giving(case.gold, each)}"
                 return Diagnosis("wrong label", reason, self._rows_of([case.number]))
         return None
 
-    def _is_borne_out(self, case: Case, wrong: Difference) -> bool:
-        """Whether another labelled example puts the same words in the same slot."""
+    def _is_contradicted(self, case: Case, alone: Prediction, wrong: Difference) -> bool:
+        """A slot is not, if another labelled example gives the same words the same one."""
         if wrong.kind == "label":
-            return False
+            return (alone.confidence or 0) >= _SURE_OF_LABEL
         answers = self._real.answers(case.gold.text, _Clue(wrong.start, wrong.end, wrong.start))
-        return any(wrong.gold in each for n, each in answers.items() if n != case.number)
-
-    def _quoted(self, case: Case) -> Diagnosis | None:
-        if not case.readings:
-            return None
-        made = next(e for _, e in case.readings if self._agreement.holds(e, case.gold))
-        reason = "the grammar says this very text rightly, but too little else that is like it"
-        wrong = case.predicted and next(differences(self._task, case.predicted, case.gold), None)
-        words = words_of(case.gold.text)[slice(wrong.start, wrong.end) if wrong else slice(None)]
-        return Diagnosis("model failed", reason, self._lines.behind(made, words, None))
+        slots = [slot for n, each in answers.items() if n != case.number for slot in each]
+        chance = _chance_of_span(alone, wrong)
+        is_usual = chance > 0 and slots.count(wrong.predicted) >= _FEWEST_REAL
+        return wrong.gold not in slots and (is_usual or chance >= _SURE_OF_SPAN)
 
     def _misleading(self, case: Case, wrong: Difference) -> Iterator[Diagnosis]:
         """A phrase to which the grammar mostly gives the wrong answer, and real examples do not."""
@@ -175,12 +170,24 @@ class Causes:
         ]
         needs.append((("slot", NOTHING), outside if self._task.predicts_spans else words))
         for answer, needed in needs:
-            if lacking := self._lines.lacking(answer, needed):
+            if case.readings:
+                lacking, says = (
+                    self._quoted(case, answer, needed),
+                    "says {} only by quoting this text",
+                )
+            else:
+                lacking, says = self._lines.lacking(answer, needed), "never says {}"
+            if lacking:
                 shown = sorted(lacking, key=lambda word: self._counts[word])[:_WORDS_SHOWN]
                 listed = ", ".join(brief(word) for word in lacking if word in shown)
-                where = self._where(answer)
-                edit = self._lines.to_extend(answer, words)
-                yield Diagnosis("cannot say", f"the grammar never says {listed}{where}", [edit])
+                reason = f"the grammar {says.format(listed + self._where(answer))}"
+                yield Diagnosis("cannot say", reason, [self._lines.to_extend(answer, words)])
+
+    def _quoted(self, case: Case, answer: Answer, words: Sequence[str]) -> list[str]:
+        """Of a text that the grammar makes, the words that it has from nowhere else."""
+        own = [w for w in dict.fromkeys(words) if self._holders[answer, w] <= 1 and w[-1].isalnum()]
+        is_copied = all(self._lines.copies_real(made) for _, made in case.readings or ())
+        return self._lines.unwritten(answer, own) if is_copied else own
 
     def _unexplained(self, case: Case, wrong: Sequence[Difference]) -> Diagnosis:
         answer = next(((each.kind, each.gold) for each in wrong if each.gold != NOTHING), None)
@@ -210,15 +217,11 @@ def _clues(wrong: Difference, slots: Sequence[str]) -> Iterator[_Clue]:
             yield _Clue(start, wrong.start, wrong.start)
 
 
-def _is_sure(prediction: Prediction, wrong: Difference) -> bool:
-    if wrong.kind == "label":
-        return (prediction.confidence or 0) >= _SURE_OF_LABEL
-    words, spans = (
-        split(prediction.text),
-        zip(prediction.spans, prediction.span_confidences, strict=False),
-    )
-    sure = [words.covering(span.start, span.end) for span, p in spans if p >= _SURE_OF_SPAN]
-    return range(wrong.start, wrong.end) in sure
+def _chance_of_span(prediction: Prediction, wrong: Difference) -> float:
+    """0 unless exactly those words are a predicted span."""
+    words, wanted = split(prediction.text), range(wrong.start, wrong.end)
+    spans = zip(prediction.spans, prediction.span_confidences, strict=False)
+    return sum(p for span, p in spans if words.covering(span.start, span.end) == wanted)
 
 
 def _giving(example: Example, wrong: Difference) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cache
 from typing import NamedTuple
 
-from genc.compiler.example import Traced, Weighed
+from genc.compiler.example import Example, Traced, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.source import Location
@@ -19,6 +19,8 @@ Answer = tuple[Kind, str]
 
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _HOLE = re.compile(r"\{[^{}]*\}")
+
+_REAL = re.compile(r'^[^"]*\b(real\b|values\()')
 
 _FILLS = 0.05
 """A site fills a slot if this share of its words end up there."""
@@ -50,16 +52,25 @@ class Lines:
         for example in sample:
             self._count(example, task)
         self._site_uses = _by_site(self._uses)
+        self._written: dict[Answer, set[str]] = defaultdict(set)
         for answer, options in self._options.items():
-            for site in self._sites_within(answer, options):
-                self._words[answer].update(*(self._said(Option(site, i)) for i in range(site.size)))
+            within = self._sites_within(answer, options)
+            usable = {*options, *(Option(site, i) for site in within for i in range(site.size))}
+            self._words[answer].update(*map(self._said, usable))
+            self._written[answer].update(*(self._said(e) for e in usable if not _is_from_real(e)))
 
     def lacking(self, answer: Answer | None, words: Sequence[str]) -> list[str]:
         """Those that the grammar never uses with this label, in this slot or, for None, at all."""
-        known = self._words[answer] if answer else set[str]().union(*self._words.values())
-        has_numbers = any(map(str.isdigit, known)) if any(map(str.isdigit, words)) else False
-        unknown = (word for word in dict.fromkeys(words) if word not in known)
-        return [w for w in unknown if w[-1].isalnum() and not (has_numbers and w.isdigit())]
+        return _others(
+            words, self._words[answer] if answer else set[str]().union(*self._words.values())
+        )
+
+    def unwritten(self, answer: Answer, words: Sequence[str]) -> list[str]:
+        """The same, if `real` and `values` gave it no words."""
+        return _others(words, self._written[answer])
+
+    def copies_real(self, made: Traced) -> bool:
+        return any(map(_is_from_real, self._taken(made)))
 
     def to_extend(self, answer: Answer, words: Sequence[str]) -> Place:
         """The list that fills a slot, or else the alternative that comes closest to the words."""
@@ -84,15 +95,9 @@ class Lines:
         return list(dict.fromkeys(filter(None, places))) or [_place(fallback)]
 
     def _count(self, example: Traced, task: Task) -> None:
-        words, by_slot = words_of(example.text), defaultdict(set)
-        slots = slots_of(example) if task.predicts_spans else [NOTHING] * len(words)
-        for word, slot in zip(words, slots, strict=True):
-            by_slot[slot].add(word)
-        said: dict[Answer, set[str]] = {("slot", slot): each for slot, each in by_slot.items()}
-        said |= {("label", label): set(words) for label in task.target_labels(example)}
         options = [each for each in dict.fromkeys(self._taken(example)) if self._said(each)]
         self._uses.update(options)
-        for answer, there in said.items():
+        for answer, there in words_by_answer(task, example).items():
             self._words[answer] |= there
             is_slot = answer[0] == "slot" and answer[1] != NOTHING
             fits = there.issuperset if is_slot else there.intersection
@@ -138,6 +143,29 @@ class Lines:
             if found := _pattern(answer).search(source.text):
                 return _place(Location(source, *found.span()))
         return None
+
+
+def words_by_answer(task: Task, example: Example) -> dict[Answer, set[str]]:
+    """Each of its labels has all its words, and each slot those that fill it."""
+    words = words_of(example.text)
+    found: dict[Answer, set[str]] = {
+        ("label", each): set(words) for each in task.target_labels(example)
+    }
+    slots = slots_of(example) if task.predicts_spans else [NOTHING] * len(words)
+    for word, slot in zip(words, slots, strict=True):
+        found.setdefault(("slot", slot), set()).add(word)
+    return found
+
+
+def _others(words: Sequence[str], known: Set[str]) -> list[str]:
+    """Punctuation does not count, and one number stands for all."""
+    unknown = [word for word in dict.fromkeys(words) if word not in known and word[-1].isalnum()]
+    has_numbers = any(map(str.isdigit, unknown)) and any(map(str.isdigit, known))
+    return [word for word in unknown if not (has_numbers and word.isdigit())]
+
+
+def _is_from_real(option: Option) -> bool:
+    return option.site.kind == "pick" and bool(_REAL.search(option.site.at.text))
 
 
 def _by_site(options: Counter[Option]) -> Counter[Site]:

@@ -66,11 +66,13 @@ class Regression:
         return found
 
     def predict(self, inputs: Sequence[str]) -> list[Prediction]:
+        """A confidence here is that the label and the spans are all right."""
         found: list[Prediction] = []
         for start in range(0, len(inputs), _TEXTS_AT_ONCE):
             texts = inputs[start : start + _TEXTS_AT_ONCE]
             spans = self._tagger.predict(texts) if self._tagger else [*map(Prediction, texts)]
-            found += map(_both, spans, self._labeller.predict(texts)) if self._labeller else spans
+            labels = self._labeller.predict(texts) if self._labeller else None
+            found += map(_jointly, spans, labels) if labels else spans
         return found
 
 
@@ -123,6 +125,9 @@ def _identity(example: Example) -> str:
 
 
 def _both(spans: Prediction, label: Prediction) -> Prediction:
-    """Its confidence is that all of it is right."""
+    return structs.replace(spans, target=label.target, confidence=label.confidence)
+
+
+def _jointly(spans: Prediction, label: Prediction) -> Prediction:
     chance = (1 if spans.confidence is None else spans.confidence) * (label.confidence or 0)
     return structs.replace(spans, target=label.target, confidence=chance)

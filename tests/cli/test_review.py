@@ -102,6 +102,17 @@ def test_a_missing_entry_is_found_at_its_list(review):
     assert causes(review("shop.gen")) == {"buy some kiwis today": ("cannot say", [("shop.gen", 6)])}
 
 
+@pytest.mark.parametrize(
+    "quote", ['"buy" "some kiwis"@fruit "today" -> "buy"', "let e ~ pick(real) copy(e) -> e.target"]
+)
+def test_a_quote_of_the_example_does_not_hide_that(review, quote):
+    add_rows(row("buy {} today", "some kiwis", "buy"))
+    copy = 'copy(e) = for p in pieces(e) (if p.label "{p.text}"@(p.label) | else "{p.text}")'
+    (error,) = review(edited("\n\nfruit =", f"\n  | {quote}\n{copy}\nfruit ="))["errors"]
+    assert error["cause"] == "cannot say"
+    assert '" in the slot fruit' in error["reason"]
+
+
 def test_a_wrong_rule_is_found_at_its_line_even_where_it_does_not_parse(review):
     add_rows(row("please cancel my {} order now", "figs", "cancel"))
     found = review(edited('-> "cancel"', '-> "return"'), "--set", "train.real=0.02")
@@ -124,6 +135,13 @@ def test_the_verdict_on_an_edit(review, capsys):
     assert (found["verdict"], len(found["broke"]), found["fixed"]) == ("worse", 8, [])
     assert main(["review", "shop.gen", "--against", *worse]) == 0
     assert capsys.readouterr().out.startswith("Better: fixed 8 and broke 0 of 24 examples")
+
+
+def test_a_wrong_rule_is_worse_even_if_the_real_examples_outvote_it(review):
+    found = review(
+        edited('-> "cancel"', '-> "return"'), "--set", "train.real=1", "--against", "shop.gen"
+    )
+    assert (found["verdict"], found["broke"], len(found["misread"])) == ("worse", [], 8)
 
 
 def test_a_run_keeps_its_review_when_the_spec_and_data_change(review, capsys):

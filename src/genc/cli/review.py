@@ -119,9 +119,7 @@ def _show_comparison(found: Comparison, most: int) -> None:
     ]
     _table("Errors by cause", [["", "before", "after"], *rows], len(rows))
     _errors(f"Broke: {len(found.broke):,}", found.broke, most)
-    known = {each.key for each in (*before.errors, *found.broke)}
-    misread = [each for each in after.errors if each.key not in known]
-    _errors(f"The grammar now says otherwise: {len(misread):,}", misread, most)
+    _errors(f"The grammar now says otherwise: {len(found.misread):,}", found.misread, most)
     _errors(f"Fixed: {len(found.fixed):,}", found.fixed, most, are_open=False)
 
 

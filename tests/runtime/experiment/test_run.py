@@ -73,7 +73,7 @@ def test_tuned_gen_holds_the_tuned_arms_weights_and_runs_where_it_is(finished):
 def test_the_page_keeps_users_text_as_text_and_loads_nothing(finished):
     page = (finished / "report.html").read_text(encoding="utf-8")
     assert "&lt;i&gt;good&lt;/i&gt;" in page and "<i>" not in page
-    assert page.count("<svg") == 4 and "Along <code>mood</code>" in page
+    assert page.count("<svg") == 5 and "Along <code>mood</code>" in page
     assert not re.search(r"<script|<link|src=|href=\"[^#]", page)
 
 
