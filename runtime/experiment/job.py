@@ -77,7 +77,7 @@ def run_job(job: Job) -> None:
 
 def _train(job: Job) -> None:
     from genc.runtime.models.storage import save_model
-    from genc.runtime.review.reviewing import review_spec
+    from genc.runtime.review.reviewing import is_quick, review_spec
     from genc.runtime.training.arm import train_arm
     from genc.runtime.training.harvest import Harvest, harvest
 
@@ -103,7 +103,7 @@ def _train(job: Job) -> None:
         )
         program, weights = outcome.program, outcome.weights
         result.tuned = write_tuned(compiled, program, weights, job.run_folder, outcome.settings)
-    if job.reviews:
+    if job.reviews and is_quick(outcome.plan, repeat.splits):
         with suppress(GencError):  # A rare fault of the grammar must not cost a finished model.
             # Without the harvest, whose model has seen the examples that a review holds out.
             result.review = review_spec(job.compiled, repeat.splits)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from genc.compiler.example import Example, Traced
@@ -18,6 +19,7 @@ from genc.runtime.text.words import split
 _SURE_OF_LABEL, _SURE_OF_SPAN = 0.75, 0.7
 _MOSTLY = 0.6
 _FEWEST_MADE, _FEWEST_REAL = 3, 2
+_MOST_CLUES, _MOST_USES = 100, 500
 _WORDS_SHOWN = 4
 
 
@@ -57,7 +59,7 @@ class _Usage:
 
     def answers(self, text: str, clue: _Clue) -> dict[int, Sequence[str]]:
         """By the number of the example."""
-        places = self.concordance.find(words_of(text)[clue.start : clue.end])
+        places = islice(self.concordance.find(words_of(text)[clue.start : clue.end]), _MOST_USES)
         if clue.word is None:
             return {number: self._labels[number] for number, _ in places}
         shift = clue.word - clue.start
@@ -143,7 +145,8 @@ class Causes:
     def _misleading(self, case: Case, wrong: Difference) -> Iterator[Diagnosis]:
         """A phrase to which the grammar mostly gives the wrong answer, and real examples do not."""
         text, words = case.gold.text, words_of(case.gold.text)
-        for clue in _clues(wrong, slots_of(case.gold)) if wrong.predicted != NOTHING else ():
+        clues = islice(_clues(wrong, slots_of(case.gold)), _MOST_CLUES)
+        for clue in clues if wrong.predicted != NOTHING else ():
             real = [a for n, a in self._real.answers(text, clue).items() if n != case.number]
             is_value = wrong.gold != NOTHING and clue == (wrong.start, wrong.end, wrong.start)
             if any(wrong.predicted in each for each in real):

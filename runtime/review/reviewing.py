@@ -7,6 +7,7 @@ from math import log
 from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.compiler.plans.entries import DataFile
+from genc.compiler.plans.plan import Plan
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.data.reading import read_with_lines
 from genc.runtime.data.splits import Splits
@@ -28,6 +29,15 @@ _SAMPLE, _SAMPLE_CHARACTERS, _SAMPLE_PER_LABELLED = 6_000, 400_000, 100
 """Causes need no model, so they can be looked for in more examples than the model sees."""
 
 _EVEN_ODDS = log(2)
+
+_QUICK_CHARACTERS = 100_000
+
+
+def is_quick(plan: Plan, splits: Splits) -> bool:
+    """Beside training the model of this settled plan. On much data, one that is not pretrained
+    can train in less time than the review takes."""
+    size = sum(len(example.text) for example in (*splits.train, *splits.dev))
+    return bool(plan.model.name) or size <= _QUICK_CHARACTERS
 
 
 def review_spec(compiled: Compiled, splits: Splits) -> Review:

@@ -47,7 +47,8 @@ class Ridge:
         else:  # The same, by Woodbury's identity.
             system = torch.eye(rows.shape[1]) - rows.T @ rows
             residuals = residuals + rows @ solve(system, rows.T @ residuals)
-        return self._wanted[places] - residuals / self._scales[places]
+        scores: Tensor = self._wanted[places] - residuals / self._scales[places]
+        return scores
 
 
 def _factor(matrix: Tensor, diagonal: float) -> Tensor:
