@@ -91,13 +91,17 @@ class Objective:
             logs = self.pool.log_weights(point)
             gains = self.gains(self._weights(logs, self._share))
 
-        def signs(count: int) -> Tensor:
-            return torch.randn(_PROBES, count, generator=random).sign()
+        def gradient(of: Tensor, at: Tensor, factors: Tensor) -> Tensor:
+            return torch.autograd.grad(of, at, factors, retain_graph=True)[0]
 
-        rows = torch.cat([torch.ones(1, len(gains)), signs(len(gains))])
-        (by_draw,) = torch.autograd.grad(gains, logs, rows, is_grads_batched=True)
-        probes = by_draw[1:] + by_draw[0] * signs(len(logs))
-        sums = [torch.autograd.grad(logs, point, row, retain_graph=True)[0] for row in probes]
+        def signs(like: Tensor) -> Tensor:
+            return torch.randn(len(like), generator=random).sign()
+
+        by_draw = gradient(gains, logs, torch.ones_like(gains))
+        sums = [
+            gradient(logs, point, gradient(gains, logs, signs(gains)) + by_draw * signs(logs))
+            for _ in range(_PROBES)
+        ]
         return torch.stack(sums).square().mean(0).sqrt()
 
     def _weights(self, logs: Tensor, share: float) -> Tensor:
