@@ -77,7 +77,8 @@ def tune(
     real, judges = real[: len(sizes)], bisect(sizes, _JUDGED_SIZE)
     if judges < 2 or not any(map(decisions, real[:judges])) or not budget:
         return Tuned(program.written, share)
-    if task.predicts_spans:  # Encoding every word costs more than all the rest of tuning.
+    # A text's vector says little of its parts, and encoding costs more than the rest of tuning.
+    if plan.kind != "classify" or any(example.spans for example in real):
         vectors = None
     setting = Setting(decisions, real, judges, budget, bool(plan.shots), vectors)
 
