@@ -173,13 +173,12 @@ class Causes:
         ]
         needs.append((("slot", NOTHING), outside if self._task.predicts_spans else words))
         for answer, needed in needs:
-            if case.readings:
+            lacking, says = self._lines.lacking(answer, needed), "never says {}"
+            if case.readings or not lacking:
                 lacking, says = (
                     self._quoted(case, answer, needed),
                     "says {} only by quoting this text",
                 )
-            else:
-                lacking, says = self._lines.lacking(answer, needed), "never says {}"
             if lacking:
                 shown = sorted(lacking, key=lambda word: self._counts[word])[:_WORDS_SHOWN]
                 listed = ", ".join(brief(word) for word in lacking if word in shown)
@@ -187,7 +186,8 @@ class Causes:
                 yield Diagnosis("cannot say", reason, [self._lines.to_extend(answer, words)])
 
     def _quoted(self, case: Case, answer: Answer, words: Sequence[str]) -> list[str]:
-        """Of a text that the grammar makes, the words that it has from nowhere else."""
+        """The words that the grammar has only from this example: through `real` and `values`, or
+        in a rule that makes its very text."""
         own = [w for w in dict.fromkeys(words) if self._holders[answer, w] <= 1 and w[-1].isalnum()]
         is_copied = all(self._lines.copies_real(made) for _, made in case.readings or ())
         return self._lines.unwritten(answer, own) if is_copied else own

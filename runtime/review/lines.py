@@ -47,12 +47,12 @@ class Lines:
         self._sources = {source.name: source for source in sources if source.name not in library}
         self._said = cache(self._words_of)
         self._words: dict[Answer, set[str]] = defaultdict(set)
+        self._written: dict[Answer, set[str]] = defaultdict(set)
         self._options: dict[Answer, Counter[Option]] = defaultdict(Counter)
         self._uses = Counter[Option]()
         for example in sample:
             self._count(example, task)
         self._site_uses = _by_site(self._uses)
-        self._written: dict[Answer, set[str]] = defaultdict(set)
         for answer, options in self._options.items():
             within = self._sites_within(answer, options)
             usable = {*options, *(Option(site, i) for site in within for i in range(site.size))}
@@ -97,8 +97,10 @@ class Lines:
     def _count(self, example: Traced, task: Task) -> None:
         options = [each for each in dict.fromkeys(self._taken(example)) if self._said(each)]
         self._uses.update(options)
+        is_copy = self.copies_real(example)
         for answer, there in words_by_answer(task, example).items():
             self._words[answer] |= there
+            self._written[answer].update(() if is_copy else there)
             is_slot = answer[0] == "slot" and answer[1] != NOTHING
             fits = there.issuperset if is_slot else there.intersection
             self._options[answer].update(each for each in options if fits(self._said(each)))
