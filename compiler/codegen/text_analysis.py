@@ -48,7 +48,7 @@ class Shape:
         """One text after another, glued or joined by the spacing rules."""
         first = self.first | (other.first if self.may_be_empty else 0)
         return Shape(
-            EITHER if glued and self.unsettled else first,
+            EITHER if self.unsettled and (glued or not self.is_spaced_from(other)) else first,
             other.last | (self.last if other.may_be_empty else 0),
             self.may_be_empty and other.may_be_empty,
             self.longest + other.longest + (not glued),

@@ -24,6 +24,14 @@ FORMAT = 1
 
 _DESCRIPTION, _WEIGHTS, _PRETRAINED = "model.json", "model.safetensors", "pretrained"
 _LABELS = "labels"
+_DAMAGE = (
+    ValueError,
+    TypeError,
+    KeyError,
+    RuntimeError,
+    msgspec.DecodeError,
+    safetensors.SafetensorError,
+)
 _WHOLE_FOLDER = "give the folder that `genc run` wrote, with all of its `model` folder"
 
 
@@ -90,7 +98,7 @@ def load_model(folder: Path, python: bool = False) -> Model:
         safetensors.torch.load_model(model, folder / _WEIGHTS)
     except OSError as cause:
         raise error("no-model", f"no model in {folder}: {cause}", fix=_WHOLE_FOLDER) from None
-    except (ValueError, TypeError, KeyError, RuntimeError, safetensors.SafetensorError) as cause:
+    except _DAMAGE as cause:
         message = f"the model in {folder} is damaged: {str(cause).splitlines()[0]}"
         raise error("damaged-model", message, fix=_WHOLE_FOLDER) from None
     model.calibration, model.reads_nfc = saved.calibration, saved.reads_nfc

@@ -291,3 +291,7 @@ def test_a_guard_protects_constant_arguments():
     assert texts('const n = 0\nstart = if n > 0 between(1, n) pick(range(n)) | else "none"') == {
         "none"
     }
+
+
+def test_a_clitic_that_runs_into_the_next_item_is_no_whole_word():
+    assert genc.loads('start = "a" ("n\'t" "n\'t")').sample()[0].text == "a n'tn't"

@@ -55,7 +55,7 @@ def test_each_mistake_is_one_and_its_correction_is_not(wrong, right):
 
 def test_the_names_of_the_standard_library_exist():
     english = re.search(r"In lower case: `(.*?)`", CARD)[1].split()
-    augmenters = re.findall(r"`(\w+)\(x\)`", CARD)
+    augmenters = re.findall(r"`(\w+)\(x\)`", CARD.partition("## Real data")[2])
     items = [*(f"english.{name}" for name in english), *(f"{name}(day)" for name in augmenters)]
     task = 'task tag { train = "spans.jsonl" }'
     spec = genc.loads(f"use std.augment\nuse std.english\nstart = {' '.join(items)}\n{task}")

@@ -66,7 +66,7 @@ other = "a" | "b"
     gaussians = dict(
         zip((seed.name for seed in program.seeds), tuner.weights.gaussians, strict=True)
     )
-    assert odds["coin.choice"] == [1, 1] and odds["start.choice"] == [pytest.approx(1), 0]
+    assert odds["coin.choice"] == [1, 1] and odds["start.choice_other"] == [pytest.approx(1), 0]
     assert gaussians["pinned"].mean == [0] and gaussians["pinned"].scale == [[1]]
     assert gaussians["free"].mean[0] > 0.5
 
