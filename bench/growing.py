@@ -40,7 +40,7 @@ from genc.runtime.tasks import get_task
 from genc.runtime.text.forms import comparison_key
 from genc.runtime.training.arm import train_arm
 from genc.runtime.training.defaults import settled
-from genc.runtime.training.harvest import MOST_TAGGED, SPAN_SHARES, harvest
+from genc.runtime.training.harvest import MOST_TAGGED, SPANS_KEPT, harvest
 
 ROOT = Path(__file__).parents[1]
 WAYS = ["without", "with", "mixed", "self-training"]
@@ -139,18 +139,15 @@ def make_spec(name, way, repeat, on, folder):
 
 
 def self_trained(compiled, splits, repeat):
-    """As many rounds and steps as a harvest has, and the real examples keep their share."""
+    """With as many texts and steps as a harvest has, and the real examples keep their share."""
     plan = settled(compiled.plan, splits)
     task, longer = get_task(plan.task), [*compiled.overrides, f"train.steps={plan.train.steps}"]
     texts = to_read(splits.unlabelled, splits.train, MOST_TAGGED, f"self-training/{repeat}")
     outcome, real = train_arm(compiled, splits, "real", repeat), [*splits.train, *splits.dev]
-    for share in SPAN_SHARES:
-        kept = surest(outcome.model.predict_raw([*map(Example, texts)]), task, share)
-        copies = round(len(kept) / len(real) * plan.train.real / (1 - plan.train.real))
-        train = [*real * max(1, copies), *kept]
-        student = compile_text(compiled.source, longer)
-        outcome = train_arm(student, evolve(splits, train=train), "real", repeat)
-    return outcome
+    kept = surest(outcome.model.predict_raw([*map(Example, texts)]), task, SPANS_KEPT)
+    copies = round(len(kept) / len(real) * plan.train.real / (1 - plan.train.real))
+    splits = evolve(splits, train=[*real * max(1, copies), *kept])
+    return train_arm(compile_text(compiled.source, longer), splits, "real", repeat)
 
 
 def measure(name, way, repeat, on):

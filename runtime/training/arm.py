@@ -10,6 +10,7 @@ from msgspec import structs
 from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.runtime.data.splits import Splits, task_of
+from genc.runtime.harvesting.rules import has_harvest
 from genc.runtime.models.model import Model
 from genc.runtime.models.paired import Paired
 from genc.runtime.tasks import Task, get_task
@@ -73,10 +74,10 @@ def fit_model(
         return *_fit_kernels(compiled, stages), [], 0
     training = NetworkTraining(plan, stages.relinked(compiled), seed, monitor)
     training.run()
-    blended, chooses = (
-        plan.train.blend,
-        plan.method_of(arm) == "auto" and "blend" not in plan.train.written,
-    )
+    blended = plan.train.blend
+    # A harvest was labelled by a blend, and has left the real examples' model far behind.
+    is_open = "blend" not in plan.train.written and not has_harvest(compiled.grammar)
+    chooses = plan.method_of(arm) == "auto" and is_open
     if plan.model.is_fine_tuned and 0 < stages.late.share < 1 and (chooses or blended):
         blended = blend(training, None if chooses else blended)
     model: Model = training.model

@@ -28,8 +28,8 @@ from genc.runtime.training.stages import Stage, plan_stages
 
 MOST_TAGGED, MOST_CLASSIFIED = 4_000, 6_000
 
-SPAN_SHARES, _LABEL_SHARES, _LABEL_LIST_SHARES = (0.6, 0.75), (0.9,), (0.5,)
-"""How much of the predictions each round keeps."""
+SPANS_KEPT, _LABELS_KEPT, _LABEL_LISTS_KEPT = 0.6, 0.9, 0.5
+"""Shares of the predictions."""
 
 _BLEND = 0.4
 """Fixed, so that dev does not choose it."""
@@ -60,43 +60,43 @@ def harvest(
     """
     if reason := why_no_harvest(compiled, splits):
         return Harvest(compiled, f"Nothing was harvested from the unlabelled text: {reason}.")
-    started, plan = perf_counter(), settled(compiled.plan, splits)
+    if not (made := checkpoint and load_checkpoint(checkpoint)):
+        started = perf_counter()
+        text, note = _harvested(compiled, splits, repeat, say)
+        made = {"text": text, "note": note, "seconds": perf_counter() - started}
+        if checkpoint:
+            save_checkpoint(made, checkpoint)
+    grown = compile_text(evolve(compiled.source, text=made["text"]), compiled.overrides)
+    return Harvest(grown, made["note"], made["seconds"])
+
+
+def _harvested(
+    compiled: Compiled, splits: Splits, repeat: int, say: Callable[[str], None]
+) -> tuple[str, str]:
+    """The spec's new text, and a note on it."""
+    plan = settled(compiled.plan, splits)
     assert plan.task
-    task, seed = get_task(plan.task), f"{plan.train.seed}/{repeat}/harvest"
-    shares = (
-        SPAN_SHARES
-        if task.predicts_spans
-        else _LABEL_LIST_SHARES
-        if task.multilabel
-        else _LABEL_SHARES
-    )
-    state = (checkpoint and load_checkpoint(checkpoint)) or {"round": 0, "seconds": 0.0}
-    started -= state["seconds"]
+    task, seed, kept = get_task(plan.task), f"{plan.train.seed}/{repeat}/harvest", []
     say("choosing unlabelled texts")
     read, texts, vectors = _in_domain(plan, splits, seed)
-    grown = _with_text(compiled, state["text"]) if state["round"] else compiled
-    for number in range(state["round"] + 1, len(shares) + 1) if texts else ():
-        say(f"labelling {len(texts):,} texts, round {number} of {len(shares)}")
-        predictions = label(grown, splits, texts, vectors, f"{seed}/{number}")
-        if not (kept := surest(predictions, task, shares[number - 1])):
-            break
-        grown = _with_text(compiled, with_harvest(compiled, kept, saw_dev=bool(splits.test)))
-        state = {"round": number, "text": grown.source.text, "kept": len(kept)}
-        if checkpoint:
-            save_checkpoint(state | {"seconds": perf_counter() - started}, checkpoint)
+    if texts:
+        say(f"training a model to label {len(texts):,} texts")
+        predictions = _labelled(evolve(compiled, plan=plan), splits, texts, vectors, seed)
+        share = _LABEL_LISTS_KEPT if task.multilabel else _LABELS_KEPT
+        kept = surest(predictions, task, SPANS_KEPT if task.predicts_spans else share)
     note = (
         f"Of {len(splits.unlabelled):,} unlabelled texts, {read:,} were read, {len(texts):,} were "
-        f"like the labelled ones, and {state.get('kept', 0):,} became model-labelled rules."
+        f"like the labelled ones, and {len(kept):,} became model-labelled rules."
     )
-    return Harvest(grown, note, perf_counter() - started)
+    return with_harvest(compiled, kept, bool(splits.test)) if kept else compiled.source.text, note
 
 
-def label(
+def _labelled(
     compiled: Compiled, splits: Splits, texts: Sequence[str], vectors: Floats, seed: str
 ) -> list[Prediction]:
     """What a model of the tuned spec says of each text, corrected by what it says of the others."""
-    plan = settled(compiled.plan, splits)
-    blend = _BLEND if plan.model.is_fine_tuned and not has_harvest(compiled.grammar) else 0
+    plan = compiled.plan
+    blend = _BLEND if plan.model.is_fine_tuned else 0
     train = evolve(plan.train, refit=plan.train.refit if splits.test else 0, blend=blend)
     compiled = evolve(compiled, plan=evolve(plan, train=train))
     with torch.random.fork_rng():
@@ -144,7 +144,3 @@ def _in_domain(plan: Plan, splits: Splits, seed: str) -> tuple[int, list[str], F
     vectors = encoder.sentences(texts).numpy() if encoder else word_vectors(texts)
     rows = in_domain(vectors[: len(read)], vectors[len(read) :]) if read else []
     return len(read), [read[row] for row in rows], vectors[rows]
-
-
-def _with_text(compiled: Compiled, text: str) -> Compiled:
-    return compile_text(evolve(compiled.source, text=text), compiled.overrides)

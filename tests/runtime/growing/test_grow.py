@@ -81,20 +81,16 @@ def test_tuned_holds_the_harvest_trains_alike_when_fixed_and_respects_pruning(pr
     assert "has a harvest already" in report.notes[-1]
 
 
-def test_a_run_that_stops_after_a_round_goes_on_from_there(project, tmp_path, monkeypatch):
-    whole, label, rounds = run("a.gen", tmp_path / "whole"), harvest.label, []
+def test_a_run_that_stops_after_its_harvest_goes_on_from_there(project, tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
 
-    def stopping(*arguments):
-        rounds.append(arguments[-1])
-        if len(rounds) == 2:
-            raise KeyboardInterrupt
-        return label(*arguments)
-
-    monkeypatch.setattr(harvest, "label", stopping)
-    with pytest.raises(KeyboardInterrupt):
+    whole = run("a.gen", tmp_path / "whole")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(arm, "train_arm", stop)
         run("a.gen", tmp_path / "parts")
+    monkeypatch.delattr(harvest, "fit_model")
     assert run("a.gen", tmp_path / "parts", resume=True).notes == whole.notes
-    assert len(rounds) == 3 and rounds[1] == rounds[2]
     assert torch.equal(parameters(tmp_path / "whole"), parameters(tmp_path / "parts"))
 
 
