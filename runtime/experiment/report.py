@@ -73,7 +73,7 @@ class Option(Struct):
     written: float
     learnt: float
     evidence: float | None = None
-    """Its effect on held-out real examples, in standard errors, if the tuning rule measures it."""
+    """log((helped + 1) / (misled + 1)) over held-out real examples; in 0.1, standard errors."""
     history: list[float] = []
     """Its share at each step of the first repeat's curve, if it is among those that moved most."""
     verdict: Literal["helped", "hurt"] | UnsetType | None = UNSET

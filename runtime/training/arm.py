@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from attrs import evolve
@@ -9,8 +10,8 @@ from msgspec import structs
 
 from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
+from genc.compiler.plans.plan import Plan
 from genc.runtime.data.splits import Splits, task_of
-from genc.runtime.harvesting.rules import has_harvest
 from genc.runtime.models.model import Model
 from genc.runtime.models.paired import Paired
 from genc.runtime.tasks import Task, get_task
@@ -64,42 +65,47 @@ def train_arm(
     )
 
 
-def fit_model(
-    compiled: Compiled, stages: Stages, arm: str, seed: str, monitor: Monitor
-) -> tuple[Model, list[Prediction], list[Measurement], float]:
-    """The model, its predictions for dev from before it trained on dev, its curve and blend."""
+class Fit(NamedTuple):
+    model: Model
+    held_out: Sequence[Prediction]
+    """For dev, from before the model trained on it."""
+    curve: Sequence[Measurement] = ()
+    blend: float = 0.0
+    """The one that `auto` chose."""
+
+
+def fit_model(compiled: Compiled, stages: Stages, arm: str, seed: str, monitor: Monitor) -> Fit:
     plan = compiled.plan
     if plan.model.kind == "kernel":
         monitor.report(0, 1, None, [], stages.late.generated)
-        return *_fit_kernels(compiled, stages), [], 0
+        return _fit_kernels(plan, stages)
     training = NetworkTraining(plan, stages.relinked(compiled), seed, monitor)
     training.run()
-    blended = plan.train.blend
-    # A harvest was labelled by a blend, and has left the real examples' model far behind.
-    is_open = "blend" not in plan.train.written and not has_harvest(compiled.grammar)
-    chooses = plan.method_of(arm) == "auto" and is_open
-    if plan.model.is_fine_tuned and 0 < stages.late.share < 1 and (chooses or blended):
-        blended = blend(training, None if chooses else blended)
-    model: Model = training.model
-    held_out = training.held_out
-    if plan.model.kernel_labels:
-        classifier, labels = _fit_kernels(compiled, stages)
-        model = Paired(model, classifier)
-        pairs = zip(held_out, labels, strict=True)
-        held_out = [structs.replace(spans, target=label.target) for spans, label in pairs]
-    return model, held_out, training.state.curve, blended
+    fit = Fit(training.model, training.held_out, training.state.curve)
+    if plan.model.is_fine_tuned and 0 < stages.late.share < 1:
+        if plan.train.blend:
+            blend(training, plan.train.blend)
+        elif plan.method_of(arm) == "auto" and "blend" not in plan.train.written:
+            fit = fit._replace(blend=blend(training, None))
+    return _with_labels(fit, _fit_kernels(plan, stages)) if plan.model.kernel_labels else fit
 
 
-def _fit_kernels(compiled: Compiled, stages: Stages) -> tuple[Model, list[Prediction]]:
-    tally = stages.early.generated.gate.tally
-    early = fit_kernel(compiled.plan, stages.early)
+def _fit_kernels(plan: Plan, stages: Stages) -> Fit:
+    early = fit_kernel(plan, stages.early)
     held_out = early.predict(stages.dev)
-    if not compiled.plan.train.refit:
-        return early, held_out
-    withheld, leaked = tally.withheld, tally.leaked  # The late stage draws the same pool again.
-    late = fit_kernel(compiled.plan, stages.late)
-    tally.withheld, tally.leaked = withheld, leaked
-    return late, held_out
+    if not plan.train.refit:
+        return Fit(early, held_out)
+    tally = stages.early.generated.gate.tally
+    counts = tally.withheld, tally.leaked  # The late stage draws the same pool again.
+    late = fit_kernel(plan, stages.late)
+    tally.withheld, tally.leaked = counts
+    return Fit(late, held_out)
+
+
+def _with_labels(spans: Fit, labels: Fit) -> Fit:
+    pairs = zip(spans.held_out, labels.held_out, strict=True)
+    held_out = [structs.replace(tagged, target=labelled.target) for tagged, labelled in pairs]
+    return spans._replace(model=Paired(spans.model, labels.model), held_out=held_out)
 
 
 def _evaluation(
