@@ -1,8 +1,8 @@
 """Averaging a fine-tuned model with one that saw the real examples alone.
 
 A few dev examples cannot say which of the two is better, and choosing wrongly costs many points.
-Both start from the same pretrained weights, so their mean is one model that is seldom worse than
-either (Wortsman et al., "Model soups", 2022).
+Both start from the same pretrained weights, so a weighted mean of them is one model, and
+usually a good one (Wortsman et al., "Model soups", 2022).
 """
 
 import torch
@@ -14,6 +14,9 @@ from genc.runtime.training.networks import NetworkTraining
 
 _DOUBT = 0.05
 """Added to each model's error on dev, so that a lucky few examples do not decide the blend."""
+
+_TRUST = 4
+"""How many times as much the model that saw the grammar counts, where both err alike."""
 
 
 def blend(mixed: NetworkTraining, share: float | None) -> float:
@@ -31,7 +34,7 @@ def blend(mixed: NetworkTraining, share: float | None) -> float:
     real.run()
     if share is None:
         ours, theirs = ((each.dev_error + _DOUBT) ** 2 for each in (mixed, real))
-        share = round(ours / (ours + theirs), 2)
+        share = round(ours / (ours + _TRUST * theirs), 2)
     with torch.no_grad():
         for name, parameter in mixed.state.optimiser.parameters.items():
             parameter.lerp_(real.state.optimiser.parameters[name], share)
