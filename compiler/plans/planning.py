@@ -9,6 +9,7 @@ from attrs import NOTHING, fields_dict, frozen
 
 from genc.compiler.loader import UnavailableError
 from genc.compiler.plans.blocks import Entries, find_block, key_place, read_entries
+from genc.compiler.plans.entries import BlockPlan
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.overrides import constant_named, is_entry
 from genc.compiler.plans.plan import Plan
@@ -137,4 +138,4 @@ def _annotation(block: str, key: str, entry: syntax.Entry) -> Any:
 
 def _keys(block: str) -> dict[str, Any]:
     entries = fields_dict(PLANS[block]).items()
-    return {key: field.type for key, field in entries if not field.inherited}
+    return {key: field.type for key, field in entries if key not in fields_dict(BlockPlan)}
