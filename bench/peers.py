@@ -13,7 +13,7 @@ from time import process_time
 
 import numpy as np
 import torch
-from results import load
+from results import loaded
 from transformers import AutoModel, AutoTokenizer
 
 from genc import Example
@@ -129,10 +129,11 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.manual_seed(0)
     random.seed(0)
-    compiled = load(arguments.row)
-    splits = load_splits(compiled)
+    with loaded(arguments.row) as compiled:
+        splits = load_splits(compiled)
     task = get_task(task_of(compiled), splits.train)
     peer = arguments.peer or ("tagger" if task.predicts_spans else "vectors")
+    PEERS[peer](splits.train, splits.dev, 2)  # Neither side pays for imports or for a GPU's start.
     started = process_time()
     predicted, untaken = PEERS[peer]([*splits.train, *splits.dev], splits.test, arguments.steps)
     theirs = process_time() - started + untaken

@@ -10,8 +10,8 @@ hold the data, in the folders that the rows name.
 
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import product
 from os import environ
 from pathlib import Path
@@ -43,7 +43,6 @@ from genc.runtime.training.outcome import Outcome
 SPECS = Path(__file__).parents[1] / "specs"
 RESULTS = Path(__file__).with_suffix(".jsonl")
 DATA = Path(environ.get("GENC_DATA_DIR", "."))
-DRAFTS = TemporaryDirectory()
 ARMS = ("real", "fixed", "tuned")
 
 Result = dict[str, Any]
@@ -113,15 +112,16 @@ ROWS = {
 }
 
 
-def load(name: str, repeat: int = 0, overrides: Sequence[str] = ()) -> Compiled:
+@contextmanager
+def loaded(name: str, repeat: int = 0, overrides: Sequence[str] = ()) -> Iterator[Compiled]:
     row = ROWS[name]
-    path = SPECS / row.spec if isinstance(row.spec, str) else drafted(name, repeat)
-    return load_spec(path, [*row.overrides, *overrides])
+    with TemporaryDirectory() as folder:
+        is_written = isinstance(row.spec, str)
+        path = SPECS / row.spec if is_written else drafted(row.spec, repeat, Path(folder, name))
+        yield load_spec(path, [*row.overrides, *overrides])
 
 
-@cache
-def drafted(name: str, repeat: int) -> Path:
-    draft, stem = ROWS[name].spec, Path(DRAFTS.name, f"{name}-{repeat}")
+def drafted(draft: Draft, repeat: int, stem: Path) -> Path:
     train, test = ([str(DATA / path) for path in paths] for paths in (draft.train, draft.test))
     if draft.shots:
         examples, few = read_examples([*map(Path, train)], TaskPlan(kind=draft.kind)), []
@@ -136,8 +136,8 @@ def drafted(name: str, repeat: int) -> Path:
 def measure(name: str, arm: str, repeat: int) -> Result:
     torch.set_num_threads(1)
     row = ROWS[name]
-    compiled = load(name, repeat, row.for_real if arm == "real" else ())
-    splits = load_splits(compiled, repeat)
+    with loaded(name, repeat, row.for_real if arm == "real" else ()) as compiled:
+        splits = load_splits(compiled, repeat)
     started = process_time()
     outcome = train_arm(compiled, splits, arm, repeat)
     figures = {"dev": outcome.dev.score, "test": outcome.test.score}
