@@ -39,7 +39,7 @@ def test_page(page, tmp_path, monkeypatch):
                 str(d) for d in found if d.severity == "error" and d.code not in NEEDS_DATA
             ] == []
         elif kind == "python" and not name:
-            exec(compile(text, str(page), "exec"), names)
+            exec(compile(text, f"<{page.name}>", "exec"), names)
         elif kind == "console":
             for command in re.findall(r"^\$ genc (.*)", text, re.M):
                 assert main(shlex.split(command, comments=True)) == 0, command

@@ -38,6 +38,14 @@ def write_export(model: Predictor, saved: Path, folder: Path) -> None:
     """`saved` is the folder that `model` came from."""
     assert isinstance(model, Model)
     files.check_free(folder)
+    device = next(model.parameters()).device
+    try:
+        _write(model.cpu(), saved, folder)  # Where the graphs will run.
+    finally:
+        model.to(device)
+
+
+def _write(model: Model, saved: Path, folder: Path) -> None:
     parts = Parts(model)
     description, tokenizer = _described(model, parts), parts.hub_model.aligning_tokenizer()
     with files.replacing_export(folder) as made:
