@@ -114,7 +114,7 @@ def test_a_relation_still_needs_its_spans(exports):
 def test_two_networks_share_their_word_embeddings(exports):
     run, export = exports["spans and kernel"]
     table = genc.Trained(run).model.tagger.encoder.network.get_input_embeddings().weight
-    assert (export / "model.onnx.data").read_bytes().count(table.numpy().tobytes()) == 1
+    assert (export / "model.onnx.data").read_bytes().count(table.cpu().numpy().tobytes()) == 1
 
 
 def test_it_runs_without_torch(exports, tmp_path):
