@@ -1,22 +1,20 @@
-"""What unlabelled text adds to the `tuned` arm.
+"""What unlabelled text adds to the `tuned` arm of some rows of bench/results.py.
 
-    python bench/growing.py [SET...] [--ways W...] [--repeats 3] [--jobs 1] [--on test] [--out FILE]
+    python bench/growing.py [ROW...] [--ways W...] [--repeats 3] [--jobs 1] [--on test] [--out FILE]
 
 The data is read from $GENC_DATA_DIR. Each result is appended to FILE as it comes, and one that is
-there already is not measured again. The ways:
+there already, or in results.jsonl, is not measured again. The ways:
 
     without        no unlabelled text
     with           up to 10,000 unlabelled texts
     mixed          half of those, and as many from another domain
     self-training  for spans: a model of the real examples labels the texts, and there is no grammar
 
-`--on dev` scores on labelled texts that are set aside from the unlabelled ones, and opens no test
-file. Repeat 0 trains on the published few-shot file, if there is one, and the others on a sample.
+`--on dev` scores on labelled texts that are set aside from the unlabelled ones.
 """
 
 import argparse
 import json
-import os
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from itertools import product
@@ -27,115 +25,65 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 import torch
-from attrs import evolve, frozen
+from attrs import evolve
+from results import DATA, FOLDS, ROWS, loaded, saved
 
 from genc.compiler.example import Example
 from genc.compiler.plans.task import TaskPlan
 from genc.runtime.data.reading import read_examples
 from genc.runtime.data.splits import load_splits
-from genc.runtime.drafting.project import create, drafted
 from genc.runtime.harvesting.selection import surest, to_read
-from genc.runtime.specs import compile_text, load_spec
+from genc.runtime.specs import compile_text
 from genc.runtime.tasks import get_task
-from genc.runtime.text.forms import comparison_key
 from genc.runtime.training.arm import train_arm
 from genc.runtime.training.defaults import settled
 from genc.runtime.training.harvest import MOST_TAGGED, SPANS_KEPT, harvest
 
-ROOT = Path(__file__).parents[1]
 WAYS = ["without", "with", "mixed", "self-training"]
 KEY = ("set", "way", "repeat", "on")
 UNLABELLED, DEV = 10_000, 700
 
-
-@frozen
-class Set:
-    kind: str
-    few: str | None
-    rest: str
-    test: str
-    foreign: str
-    """Text from another domain."""
-    spec: str | None = None
-    """A hand-written spec, which draws its own shots. Otherwise the spec is a draft."""
-
-
-def _dstc8(name):
-    files = (f"dstc8/{name}/{file}.json" for file in ("train_4", "train_0", "test"))
-    return Set("tag", *files, "banking77/train")
-
-
-def _folds(numbers):
-    return " ".join(f"nlupp/hotels/fold{number}.json" for number in numbers)
-
-
 SETS = {
-    "snips": Set("tag", None, "snips/train", "snips/test", "banking77/train"),
-    "restaurant8k": Set(
-        "tag", *(f"restaurant8k/{f}.json" for f in ("train_7", "train_0", "test")), "clinc150/train"
-    ),
-    "buses": _dstc8("Buses_1"),
-    "events": _dstc8("Events_1"),
-    "snips.gen": Set("tag", None, "snips/train", "snips/test", "banking77/train", "snips.gen"),
-    "banking77": Set(
-        "classify", "banking77/train_10", "banking77/train", "banking77/test", "clinc150/train"
-    ),
-    "clinc150": Set(
-        "classify", "clinc150/train_10", "clinc150/train", "clinc150/test", "snips/train"
-    ),
-    "hotels": Set(
-        "classify", _folds((0, 1)), _folds(range(2, 11)), _folds(range(11, 20)), "banking77/train"
-    ),
+    "snips-draft": (["snips/train"], "banking77/train"),
+    "restaurant8k": (["restaurant8k/train_0.json"], "clinc150/train"),
+    "buses": (["dstc8/Buses_1/train_0.json"], "banking77/train"),
+    "events": (["dstc8/Events_1/train_0.json"], "banking77/train"),
+    "snips": (["snips/train"], "banking77/train"),
+    "banking77": (["banking77/train"], "clinc150/train"),
+    "clinc150": (["clinc150/train"], "snips/train"),
+    "hotels": (FOLDS[2:11], "banking77/train"),
 }
+"""For each row, the files whose labels are dropped, and text from another domain."""
+
+
+def kind_of(name):
+    return getattr(ROWS[name].spec, "kind", "tag")
 
 
 def read(names, kind):
-    paths = [Path(os.environ["GENC_DATA_DIR"], name) for name in names.split()]
-    return read_examples(paths, TaskPlan(kind=kind))
+    return read_examples([DATA / name for name in names], TaskPlan(kind=kind))
 
 
-def write(path, records):
+def written(entry, records, folder):
+    """The override that gives a task these records."""
+    path = folder / f"{entry}.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
-    return [path]
+    return f"task.{entry}={json.dumps(str(path))}"
 
 
-def divide(data, repeat):
-    """The labelled examples, those set aside as dev, and those whose labels are dropped."""
-    rest = read(data.rest, data.kind)
+def overrides(name, way, repeat, on, folder):
+    own, foreign = SETS[name]
+    rest = read(own, kind_of(name))
     Random("rest").shuffle(rest)
-    aside = min(DEV, len(rest) // 3)
-    dev, rest = rest[:aside], rest[aside:]
-    Random(repeat).shuffle(rest)
-    few = read(data.few, data.kind) if data.few else []
-    if not few or (repeat and isinstance(few[0].target, str)):
-        by_label = defaultdict(list)
-        for example in rest:
-            by_label[example.target].append(example)
-        few = [example for group in by_label.values() for example in group[:10]]
-    elif repeat:
-        few = rest[: len(few)]
-    taken = {comparison_key(example.text) for example in few}
-    return few, *([e for e in part if comparison_key(e.text) not in taken] for part in (dev, rest))
-
-
-def make_spec(name, way, repeat, on, folder):
-    """Writes a spec and its data into `folder`, and compiles it."""
-    data = SETS[name]
-    few, dev, rest = divide(data, repeat)
-    texts = [example.text for example in (rest if on == "dev" else rest + dev)[:UNLABELLED]]
+    aside = min(DEV, len(rest) // 3) if on == "dev" else 0
+    if aside:
+        yield written("test", (example.record() for example in rest[:aside]), folder)
+    texts = [example.text for example in rest[aside:][:UNLABELLED]]
     if way == "mixed":
-        foreign = [example.text for example in read(data.foreign, "classify")]
-        texts = texts[: len(texts) // 2] + Random(0).sample(foreign, len(texts) // 2)
-    scored = dev if on == "dev" else read(data.test, data.kind)
-    files = {"test": write(folder / "test.jsonl", (example.record() for example in scored))}
+        others = [example.text for example in read([foreign], "classify")]
+        texts = texts[: len(texts) // 2] + Random(repeat).sample(others, len(texts) // 2)
     if way != "without":
-        files["unlabelled"] = write(folder / "unlabelled.jsonl", ({"text": t} for t in texts))
-    if data.spec:
-        entries = [f"task.{key}={json.dumps(str(path))}" for key, (path,) in files.items()]
-        return load_spec(ROOT / "specs" / data.spec, entries)
-    files["train"] = write(folder / "few.jsonl", (example.record() for example in few))
-    create(drafted(folder / "draft.gen", TaskPlan(kind=data.kind), files).files)
-    return load_spec(folder / "draft.gen")
+        yield written("unlabelled", ({"text": text} for text in texts), folder)
 
 
 def self_trained(compiled, splits, repeat):
@@ -152,8 +100,10 @@ def self_trained(compiled, splits, repeat):
 
 def measure(name, way, repeat, on):
     torch.set_num_threads(1)
-    with TemporaryDirectory() as folder:
-        compiled = make_spec(name, way, repeat, on, Path(folder))
+    with (
+        TemporaryDirectory() as folder,
+        loaded(name, repeat, [*overrides(name, way, repeat, on, Path(folder))]) as compiled,
+    ):
         splits, start, note = load_splits(compiled, repeat), process_time(), ""
         if way == "self-training":
             outcome = self_trained(compiled, splits, repeat)
@@ -182,15 +132,12 @@ def show(results, on):
 
 
 def _cell(results):
-    if not results:
-        return ""
-    score, seconds = (fmean(each[key] for each in results) for key in ("score", "seconds"))
-    return f"{score:.1f} ({len(results)} x {seconds:.0f} s)"
+    return f"{fmean(each['score'] for each in results):.1f} ({len(results)})" if results else ""
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=[*SETS], metavar="SET", help=", ".join(SETS))
+    parser.add_argument("sets", nargs="*", default=[*SETS], metavar="ROW", help=", ".join(SETS))
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1)
@@ -199,11 +146,16 @@ def main():
     options = parser.parse_args()
     lines = options.out.read_text().splitlines() if options.out.exists() else []
     results = [json.loads(line) for line in lines]
+    results += [
+        dict(zip(KEY, (name, "without", repeat, "test"), strict=True), score=100 * each["test"])
+        for name in SETS
+        for repeat, each in saved(name, "tuned").items()
+    ]
     done = {tuple(result[key] for key in KEY) for result in results}
     wanted = [
         (name, way, repeat, options.on)
         for repeat, name, way in product(range(options.repeats), options.sets, options.ways)
-        if way != "self-training" or SETS[name].kind == "tag"
+        if way != "self-training" or kind_of(name) == "tag"
     ]
     # A process for each, so that none finds its texts encoded already.
     with ProcessPoolExecutor(options.jobs, max_tasks_per_child=1) as pool:

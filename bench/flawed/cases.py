@@ -2,20 +2,24 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from ablations import ABLATIONS
 from attrs import evolve
-from damage import damaged
+from damage import damaged, options_of, overlap
 
 from genc.compiler.pipeline import Compiled
-from genc.dsl.source import Source
+from genc.compiler.program import Program
+from genc.compiler.sites import Weights
+from genc.dsl.source import Location, Source
 from genc.runtime.data.splits import load_splits
+from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import compile_text, load_spec
 from genc.runtime.training.arm import train_arm
 from genc.runtime.training.defaults import settled
@@ -29,6 +33,8 @@ WRITTEN = sorted(path.stem for path in FOLDER.glob("*.gen"))
 
 SOUND = ["snips", "sentihood", "relations"]
 DAMAGED = [f"{name}_damaged" for name in SOUND]
+
+UNTRAINED = ", untrained"
 
 # These cases have one oracle and the same real data, so one run serves them all.
 ALIKE = {"wrong_labels", "easy_member", "outvoted", "noisy", "already_right"}
@@ -62,26 +68,55 @@ def compiled_case(
 
 
 def measure(case: str, arm: str, seed: int, settings: list[str]) -> str:
-    """A line of JSON. The arm `verdicts` only tunes. An ablation is an arm like `tuned`."""
+    """A line of JSON. An ablation is an arm like `tuned`. With `UNTRAINED`, an arm only tunes."""
     torch.set_num_threads(1)
     result: dict[str, Any] = {"case": case, "arm": arm, "seed": seed, "settings": settings}
-    ablation = ABLATIONS[arm].applied() if arm in ABLATIONS else nullcontext()
+    name = arm.removesuffix(UNTRAINED)
+    ablation = ABLATIONS[name].applied() if name in ABLATIONS else nullcontext()
     with compiled_case(case, arm == "oracle", seed, settings) as (compiled, wrong), ablation:
         splits, start = load_splits(compiled, seed), time.process_time()
-        if arm == "verdicts":
+        if name != arm:
             compiled = evolve(compiled, plan=settled(compiled.plan, splits))
             stages = plan_stages(compiled, splits, "tuned", f"{compiled.plan.train.seed}/{seed}")
-            program, findings = stages.late.generated.program, stages.findings
+            generated, findings = stages.late.generated, stages.findings
+            program, weights = generated.program, generated.weights
         else:
             trained = {"real": "real", "fixed": "fixed", "oracle": "fixed"}.get(arm, "tuned")
             outcome = train_arm(compiled, splits, trained, seed)
-            program, findings = outcome.program, outcome.findings
+            program, weights, findings = outcome.program, outcome.weights, outcome.findings
             result |= {"score": round(100 * outcome.test.score, 2), "share": outcome.share}
-    sources = {
-        site.offset + index: site.places[index].text if site.places else site.options[index]
-        for site in program.sites
-        for index in range(site.size)
+        result["seconds"] = round(time.process_time() - start, 1)
+        hurt = {option for option, found in findings.items() if found.verdict == "hurt"}
+        return json.dumps(result | against_damage(program, weights, hurt, wrong))
+
+
+def against_damage(
+    program: Program, weights: Weights, hurt: set[int], wrong: dict[str, str]
+) -> dict[str, Any]:
+    """A verdict names a wrong branch if it is on that branch or on a part of it."""
+    places = {s.offset + i: at for s in program.sites for i, at in enumerate(s.places)}
+    added = {option: at for option, at in places.items() if at.text in wrong}
+    written, tuned = (options_used(program, each) for each in (program.written, weights))
+
+    def share(examples: list[set[int]], options: Iterable[int]) -> float:
+        return round(100 * fmean(not used.isdisjoint(options) for used in examples), 1)
+
+    def within(at: Location) -> set[int]:
+        inside = (each for each in hurt & places.keys() if overlap(places[each], at))
+        return {each for each in inside if places[each].text in at.text}
+
+    return {
+        "branches": [
+            {"way": wrong[at.text], "share": share(written, [option]), "named": bool(within(at))}
+            for option, at in added.items()
+        ],
+        "others": len(hurt.difference(*map(within, added.values()))),
+        "written": share(written, added),
+        "left": share(tuned, added),
     }
-    hurt = [sources[option] for option, found in findings.items() if found.verdict == "hurt"]
-    result |= {"seconds": round(time.process_time() - start, 1), "hurt": hurt, "wrong": wrong}
-    return json.dumps(result)
+
+
+def options_used(program: Program, weights: Weights) -> list[set[int]]:
+    sampler = Sampler(program)
+    sampler.set_weights(weights)
+    return [*map(options_of, sampler.draw(1000, "wrong"))]

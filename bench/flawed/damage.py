@@ -2,7 +2,7 @@
 
     python bench/flawed/damage.py specs/snips.gen SEED FOLDER
 
-A wrong branch is added beside the one that it was made from, with one to three times its weight,
+A wrong branch is added beside the one that it was made from, with three to nine times its weight,
 so some weights undo the damage. A branch is chosen in proportion to how often it is used.
 """
 
@@ -15,14 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from genc.compiler.example import Example, Weighed
+from genc.compiler.example import Example, Traced, Weighed
 from genc.compiler.program import Program
 from genc.compiler.sites import Site
 from genc.dsl.source import Location
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.specs import link_program, load_spec
 
-EACH = 2
+EACH = 3
 """Branches damaged in each of the four ways."""
 
 SKEW = 20
@@ -122,11 +122,15 @@ WAYS: dict[str, Callable[[list[Branch]], Iterator[Change]]] = {
 }
 
 
+def options_of(example: Traced) -> set[int]:
+    steps = (step.option if isinstance(step, Weighed) else step for step in example.trace)
+    return {step for step in steps if isinstance(step, int)}
+
+
 def branches_of(program: Program) -> list[Branch]:
     users = defaultdict(list)
     for example in Sampler(program).draw(SAMPLES, "damage"):
-        steps = (step.option if isinstance(step, Weighed) else step for step in example.trace)
-        for option in {step for step in steps if isinstance(step, int)}:
+        for option in options_of(example):
             users[option].append(example)
     return [
         Branch(site, index, program.written.odds[site.offset + index], users[site.offset + index])
@@ -156,7 +160,7 @@ def damaged(spec: Path, seed: int, folder: Path) -> tuple[Path, dict[str, str]]:
 
     for way, changes in WAYS.items():
         for branch, _, copies in chosen(list(changes(branches))):
-            added = f"[{branch.weight * random.uniform(1, 3):.4f}] {random.choice(copies)}"
+            added = f"[{branch.weight * random.uniform(3, 9):.4f}] {random.choice(copies)}"
             edits.append((branch.at, f"{branch.at.text} | {added}"))
             wrong[added] = way
     for branch, _, _ in chosen([(each, len(each.users), [each.body]) for each in branches]):

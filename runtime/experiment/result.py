@@ -79,7 +79,7 @@ def combine(point: Point, results: Mapping[str, Sequence[Result]]) -> Report:
         settings=point.settings,
         examples=first.examples,
         model=first.model,
-        notes=first.notes,
+        notes=[*dict.fromkeys([*first.notes, *(results[tuned][0].notes if tuned else ())])],
         verdicts=verdicts({name: arm.scores for name, arm in arms.items()}),
         chosen=chosen,
         arms=arms,

@@ -21,7 +21,7 @@ _CROWD = 3
 """Of texts from the labelled ones' own source, e⁻³ have this many times the expected number of
 unlabelled texts nearer than any labelled one."""
 
-_VOTERS, _SHARPNESS, _OWN_SHARE, _VOTES = 10, 10, 0.5, 5
+_VOTERS, _SHARPNESS, _OWN_SHARE, _VOTES = 10, 10, 0.3, 5
 _WIDTH, _ROWS_AT_ONCE = 1024, 512
 
 
@@ -34,8 +34,12 @@ def word_vectors(texts: Sequence[str]) -> Floats:
         for word in bag:
             place = crc32(word.encode(errors="surrogatepass")) % _WIDTH
             vector[place] += log(1 + len(texts) / counts[word])
-    unit: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
-    return unit
+    return _unit(vectors)
+
+
+def with_scores(vectors: Floats, scores: Floats) -> Floats:
+    """Texts are then near if they are alike, and a model also gives their labels like scores."""
+    return _unit(np.hstack([vectors, _unit(scores - scores.mean(1, keepdims=True))]))
 
 
 def in_domain(unlabelled: Floats, labelled: Floats) -> list[int]:
@@ -73,6 +77,11 @@ def voted(predictions: Sequence[Prediction], vectors: Floats) -> list[Prediction
         structs.replace(each, target=labels[row.argmax()], confidence=float(row.max()))
         for each, row in zip(predictions, chances, strict=True)
     ]
+
+
+def _unit(rows: Floats) -> Floats:
+    unit: Floats = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9)
+    return unit
 
 
 def _similarities(vectors: Floats) -> Iterator[Floats]:

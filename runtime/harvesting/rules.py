@@ -25,6 +25,8 @@ from genc.runtime.tasks.task import is_label, label_text
 HARVEST = "model_labelled"
 """The rule that draws from a harvest. A spec that has it gets no other."""
 
+SAW_DEV = "# The model had trained on dev, so only test scores are fair."
+
 _MOST_SHARE, _HALF_AT = 0.75, 300
 """A harvest's share of `start` nears the first number, and is half of it with so many texts."""
 
@@ -61,7 +63,7 @@ def with_harvest(compiled: Compiled, harvest: Sequence[Example], saw_dev: bool) 
     sections = [
         f"# Model-labelled, from {len(harvest):,} unlabelled texts: delete what is wrong. A weight"
         f" is a count.\n# While the rule `{HARVEST}` is here, genc harvests nothing more.",
-        *["# The model had trained on dev, so only test scores are fair."] * saw_dev,
+        *[SAW_DEV] * saw_dev,
         *writer.templates(),
         *writer.lexicons(),
     ]

@@ -57,9 +57,11 @@ class Kernel(Model):
         return self._predictions(self(self._pooled(examples)), examples)
 
     @torch.no_grad()
+    def logits(self, examples: Sequence[Example]) -> Tensor:
+        return torch.cat([self(part) for part in torch.split(self._pooled(examples), 1024)]).cpu()
+
     def log_likelihoods(self, examples: Sequence[Example]) -> Tensor:
-        logits = torch.cat([self(part) for part in torch.split(self._pooled(examples), 1024)]).cpu()
-        return self.labels.log_probability(logits, self.labels.targets(examples))
+        return self.labels.log_probability(self.logits(examples), self.labels.targets(examples))
 
     @torch.no_grad()
     def fit(self, examples: Sequence[Example], weights: Sequence[float], real: int) -> None:

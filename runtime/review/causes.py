@@ -12,9 +12,10 @@ from genc.runtime.inference.replaying import Readings, if_mostly_wrong
 from genc.runtime.review.lines import Answer, Lines, words_by_answer
 from genc.runtime.review.records import NOTHING, Cause, Place
 from genc.runtime.review.scoring import Difference, differences
-from genc.runtime.review.wording import LONGEST, Concordance, as_written, slots_of, words_of
+from genc.runtime.review.wording import LONGEST, Concordance, as_written
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.words import split
+from genc.runtime.tuning.decisions import lower_words, slots_of
 
 _SURE_OF_LABEL, _SURE_OF_SPAN = 0.75, 0.7
 _MOSTLY = 0.6
@@ -59,7 +60,7 @@ class _Usage:
 
     def answers(self, text: str, clue: _Clue) -> dict[int, Sequence[str]]:
         """By the number of the example."""
-        places = islice(self.concordance.find(words_of(text)[clue.start : clue.end]), _MOST_USES)
+        places = islice(self.concordance.find(lower_words(text)[clue.start : clue.end]), _MOST_USES)
         if clue.word is None:
             return {number: self._labels[number] for number, _ in places}
         shift = clue.word - clue.start
@@ -106,7 +107,7 @@ class Causes:
         return next(iter(if_mostly_wrong(self._agreement, case.readings or [], golds)), None)
 
     def misreading(self, case: Case, made: Traced) -> Diagnosis:
-        words, answer, says = words_of(made.text), None, f"it the target {brief(made.target)}"
+        words, answer, says = lower_words(made.text), None, f"it the target {brief(made.target)}"
         gold = Example(made.text, case.gold.target, case.gold.spans)  # It may lack a full stop.
         if first := next(differences(self._task, made, gold), None):
             words, answer = words[first.start : first.end], (first.kind, first.predicted)
@@ -144,7 +145,7 @@ class Causes:
 
     def _misleading(self, case: Case, wrong: Difference) -> Iterator[Diagnosis]:
         """A phrase to which the grammar mostly gives the wrong answer, and real examples do not."""
-        text, words = case.gold.text, words_of(case.gold.text)
+        text, words = case.gold.text, lower_words(case.gold.text)
         clues = islice(_clues(wrong, slots_of(case.gold)), _MOST_CLUES)
         for clue in clues if wrong.predicted != NOTHING else ():
             real = [a for n, a in self._real.answers(text, clue).items() if n != case.number]
@@ -163,7 +164,7 @@ class Causes:
                 yield Diagnosis("says otherwise", reason, edit)
 
     def _lacking(self, case: Case, wrong: Sequence[Difference]) -> Iterator[Diagnosis]:
-        words, slots = words_of(case.gold.text), slots_of(case.gold)
+        words, slots = lower_words(case.gold.text), slots_of(case.gold)
         outside = [w for w, s in zip(words, slots, strict=True) if s == NOTHING]
         # A slot's own words explain more than the text's do.
         needs: list[tuple[Answer, Sequence[str]]] = [
@@ -194,7 +195,7 @@ class Causes:
 
     def _unexplained(self, case: Case, wrong: Sequence[Difference]) -> Diagnosis:
         answer = next(((each.kind, each.gold) for each in wrong if each.gold != NOTHING), None)
-        edit = [self._lines.to_extend(answer or ("slot", NOTHING), words_of(case.gold.text))]
+        edit = [self._lines.to_extend(answer or ("slot", NOTHING), lower_words(case.gold.text))]
         if case.readings == [] and not case.predicted:
             return Diagnosis("cannot say", "the grammar has its words, but not in this order", edit)
         return Diagnosis("model failed", "the grammar has the words that it needs", edit)

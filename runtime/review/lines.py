@@ -12,8 +12,8 @@ from genc.compiler.sites import Site
 from genc.dsl.source import Location
 from genc.runtime.inference.chances import Sites
 from genc.runtime.review.records import NOTHING, Kind, Place
-from genc.runtime.review.wording import slots_of, words_of
 from genc.runtime.tasks import Task
+from genc.runtime.tuning.decisions import lower_words, slots_of
 
 Answer = tuple[Kind, str]
 
@@ -125,13 +125,13 @@ class Lines:
         site = option.site
         if site.kind == "pick":
             element = self._program.elements[site][option.choice]
-            return frozenset(words_of(element) if isinstance(element, str) else ())
+            return frozenset(lower_words(element) if isinstance(element, str) else ())
         if site.kind == "between":
             return frozenset([site.options[option.choice]])
         if site.kind != "choice":
             return frozenset()
         strings = _STRING.findall(option.at.text.partition("->")[0])
-        return frozenset(words_of(_HOLE.sub(" ", " ".join(strings))))
+        return frozenset(lower_words(_HOLE.sub(" ", " ".join(strings))))
 
     def _closest(self, options: Sequence[Option], words: Set[str]) -> Place | None:
         def closeness(option: Option) -> tuple[int, int]:
@@ -149,7 +149,7 @@ class Lines:
 
 def words_by_answer(task: Task, example: Example) -> dict[Answer, set[str]]:
     """Each of its labels has all its words, and each slot those that fill it."""
-    words = words_of(example.text)
+    words = lower_words(example.text)
     found: dict[Answer, set[str]] = {
         ("label", each): set(words) for each in task.target_labels(example)
     }

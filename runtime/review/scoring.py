@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from genc.compiler.example import Example
 from genc.runtime.review.records import NOTHING, Confusion, Kind, Score
-from genc.runtime.review.wording import slots_of, words_of
 from genc.runtime.tasks import Task
 from genc.runtime.tasks.tag import has_label, trimmed_spans
+from genc.runtime.tuning.decisions import lower_words, slots_of
 
 Pairs = Sequence[tuple[Example, Example]]
 """Each prediction with its gold example."""
@@ -30,7 +30,7 @@ class Difference(NamedTuple):
 def differences(task: Task, predicted: Example, gold: Example) -> Iterator[Difference]:
     wanted, given = _labels(task, predicted, gold)
     for pair in zip_longest(sorted(wanted - given), sorted(given - wanted), fillvalue=NOTHING):
-        yield Difference("label", *pair, 0, len(words_of(gold.text)))
+        yield Difference("label", *pair, 0, len(lower_words(gold.text)))
     if task.predicts_spans:
         start = 0
         for pair, run in groupby(zip(slots_of(gold), slots_of(predicted), strict=True)):

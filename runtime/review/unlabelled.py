@@ -13,10 +13,11 @@ from genc.runtime.models.frozen import FrozenEncoder
 from genc.runtime.review.held_out import Fit
 from genc.runtime.review.lines import Answer, Lines
 from genc.runtime.review.records import NOTHING, MissingPhrase
-from genc.runtime.review.wording import Concordance, Phrase, as_written, slots_of, words_of
+from genc.runtime.review.wording import Concordance, Phrase, as_written
 from genc.runtime.tasks import Task
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.forms import fingerprint
+from genc.runtime.tuning.decisions import lower_words, slots_of
 
 TO_LABEL = 50
 _CANDIDATES, _CANDIDATE_CHARACTERS = 1_000, 70_000
@@ -69,7 +70,7 @@ def missing_phrases(
         written = as_written(texts[number], start, start + len(phrase))
         # Where texts have labels, a line belongs to one, so a phrase without a guess has no line.
         has_line = answer[1] != NOTHING or not task.target_labels(guesses[0][0])
-        edit = lines.to_extend(answer, words_of(texts[number])) if has_line else None
+        edit = lines.to_extend(answer, lower_words(texts[number])) if has_line else None
         found.append(MissingPhrase(written, len(places), texts[number], answer[1], edit))
     return sorted(found, key=lambda each: -each.count)
 
@@ -126,7 +127,7 @@ def _bags(texts: Sequence[str]) -> Tensor:
     """A unit vector for each text, of its words weighted by their rarity."""
     bags = torch.zeros(len(texts), _BAG_WIDTH)
     for bag, text in zip(bags, texts, strict=True):
-        bag[[crc32(w.encode(errors="surrogatepass")) % _BAG_WIDTH for w in words_of(text)]] = 1
+        bag[[crc32(w.encode(errors="surrogatepass")) % _BAG_WIDTH for w in lower_words(text)]] = 1
     return normalize(bags * ((1 + len(texts)) / bags.sum(0).clamp(min=1)).log())
 
 

@@ -1,32 +1,15 @@
-"""Examples as words with slots, and an index of where each phrase occurs."""
+"""Phrases of texts, and an index of where each occurs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
-from genc.compiler.example import Example
-from genc.runtime.review.records import NOTHING
 from genc.runtime.text.words import split
+from genc.runtime.tuning.decisions import lower_words
 
 Phrase = tuple[str, ...]
 
 LONGEST = 3
 """The most words by which a phrase is looked up."""
-
-
-@lru_cache(maxsize=8192)
-def words_of(text: str) -> Phrase:
-    return tuple(map(str.lower, split(text).texts))
-
-
-def slots_of(example: Example) -> list[str]:
-    """The label of each word's outermost span."""
-    words = split(example.text)
-    slots = [NOTHING] * len(words)
-    for span in reversed(example.spans):
-        for place in words.covering(span.start, span.end):
-            slots[place] = span.label
-    return slots
 
 
 def as_written(text: str, start: int, end: int) -> str:
@@ -37,7 +20,7 @@ def as_written(text: str, start: int, end: int) -> str:
 
 class Concordance:
     def __init__(self, texts: Sequence[str]) -> None:
-        self.words = [*map(words_of, texts)]
+        self.words = [*map(lower_words, texts)]
         self._places: dict[Phrase, list[tuple[int, int]]] = defaultdict(list)
         for number, words in enumerate(self.words):
             for start in range(len(words)):

@@ -12,13 +12,15 @@ from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.compiler.plans.plan import Plan
 from genc.runtime.data.splits import Splits, task_of
+from genc.runtime.harvesting.rules import SAW_DEV
 from genc.runtime.models.model import Model
 from genc.runtime.models.paired import Paired
 from genc.runtime.tasks import Task, get_task
 from genc.runtime.tasks.prediction import Prediction
 from genc.runtime.text.forms import in_nfc
 from genc.runtime.training.blending import blend
-from genc.runtime.training.defaults import for_arm, settled
+from genc.runtime.training.defaults import for_arm, may_blend, settled
+from genc.runtime.training.gate import Tally
 from genc.runtime.training.kernels import fit_kernel
 from genc.runtime.training.monitor import Monitor
 from genc.runtime.training.networks import NetworkTraining
@@ -57,7 +59,7 @@ def train_arm(
         findings=stages.findings,
         curve=curve,
         dev=_evaluation(task, held_out, stages.dev),
-        steered=stages.steered,
+        steered=stages.steered or (stages.late.share < 1 and SAW_DEV in compiled.source.text),
         test=_evaluation(task, model.predict(test), test) if test else None,
         test_loss=_loss(model, test) if test else None,
         tally=generated.gate.tally,
@@ -85,21 +87,18 @@ def fit_model(compiled: Compiled, stages: Stages, arm: str, seed: str, monitor: 
     if plan.model.is_fine_tuned and 0 < stages.late.share < 1:
         if plan.train.blend:
             blend(training, plan.train.blend)
-        elif plan.method_of(arm) == "auto" and "blend" not in plan.train.written:
+        elif plan.method_of(arm) == "auto" and may_blend(plan, compiled.grammar):
             fit = fit._replace(blend=blend(training, None))
     return _with_labels(fit, _fit_kernels(plan, stages)) if plan.model.kernel_labels else fit
 
 
 def _fit_kernels(plan: Plan, stages: Stages) -> Fit:
-    early = fit_kernel(plan, stages.early)
-    held_out = early.predict(stages.dev)
-    if not plan.train.refit:
-        return Fit(early, held_out)
-    tally = stages.early.generated.gate.tally
-    counts = tally.withheld, tally.leaked  # The late stage draws the same pool again.
-    late = fit_kernel(plan, stages.late)
-    tally.withheld, tally.leaked = counts
-    return Fit(late, held_out)
+    early, late = stages.early, stages.late
+    # Both stages draw much the same examples, which are counted once.
+    uncounted = evolve(early.generated, gate=evolve(early.generated.gate, tally=Tally()))
+    model = fit_kernel(plan, evolve(early, generated=uncounted) if plan.train.refit else early)
+    held_out = model.predict(stages.dev)
+    return Fit(fit_kernel(plan, late) if plan.train.refit else model, held_out)
 
 
 def _with_labels(spans: Fit, labels: Fit) -> Fit:

@@ -8,12 +8,14 @@ from typing import Any
 from attrs import evolve
 
 from genc.compiler.example import Example
+from genc.compiler.grammar import Grammar
 from genc.compiler.plans.model import ModelPlan
 from genc.compiler.plans.plan import Plan
 from genc.compiler.plans.training import ENTRIES_READ, TrainPlan
 from genc.dsl.diagnostics import error
 from genc.runtime.data.splits import Splits
 from genc.runtime.drafting.english import is_english
+from genc.runtime.harvesting.rules import has_harvest
 from genc.runtime.tasks import for_examples, get_task
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -21,6 +23,11 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 KERNEL_EXAMPLES, KERNEL_POOL = 12_000, 2_500
 """The most real and generated examples for `model kernel`, whose memory grows as their square."""
+
+_KERNEL_CHARACTERS = 250_000
+
+_HARVEST_POOLS = 4
+"""A harvest has thousands of real texts, and each helps. So many pools meet most of them."""
 
 _FROM_SCRATCH = {"hidden", "embeddings", "copy", "numbers"}
 _NETWORK = {"dropout", "word_dropout", "attention", "characters", "frozen"}
@@ -59,6 +66,17 @@ def generated_count(plan: Plan, share: float) -> int:
     if plan.model.kind == "kernel":
         return min(drawn, KERNEL_POOL) if share < 1 else 0
     return ceil(drawn * (1 - share))
+
+
+def kernel_pool(plan: Plan, share: float, grammar: Grammar) -> tuple[int, int]:
+    """The most examples and characters that kernel regression draws."""
+    pools = _HARVEST_POOLS if plan.model.kind == "kernel" and has_harvest(grammar) else 1
+    return pools * min(KERNEL_POOL, generated_count(plan, share)), pools * _KERNEL_CHARACTERS
+
+
+def may_blend(plan: Plan, grammar: Grammar) -> bool:
+    """Whether `auto` may choose a blend. A harvest was labelled by a blended model already."""
+    return "blend" not in plan.train.written and not has_harvest(grammar)
 
 
 def real_steps(plan: Plan, count: int) -> int:

@@ -12,11 +12,12 @@ from genc.compiler.pipeline import Compiled
 from genc.compiler.plans.plan import Plan
 from genc.runtime.data.splits import Splits, task_of
 from genc.runtime.decoding.calibration import Floats
-from genc.runtime.harvesting.neighbours import in_domain, voted, word_vectors
+from genc.runtime.harvesting.neighbours import in_domain, voted, with_scores, word_vectors
 from genc.runtime.harvesting.reparsing import reparsed
 from genc.runtime.harvesting.rules import HARVEST, has_harvest, why_not_extensible, with_harvest
 from genc.runtime.harvesting.selection import surest, to_read
 from genc.runtime.models.building import frozen_encoder
+from genc.runtime.models.kernel import Kernel
 from genc.runtime.specs import compile_text
 from genc.runtime.tasks import get_task
 from genc.runtime.tasks.prediction import Prediction
@@ -103,7 +104,10 @@ def _labelled(
         stages = plan_stages(compiled, splits, "auto", seed)
         model, *_ = fit_model(compiled, stages, "fixed", seed, Monitor(None, None))
     # Raw, as calibration is fitted to dev.
-    predictions = model.predict_raw([Example(text) for text in texts])
+    examples = [Example(text) for text in texts]
+    predictions = model.predict_raw(examples)
+    if isinstance(model, Kernel):
+        vectors = with_scores(vectors, model.logits(examples)[:, 1:].numpy())
     return _corrected(predictions, plan, stages.late, vectors)
 
 

@@ -9,27 +9,21 @@ from genc.compiler.example import Example
 from genc.compiler.plans.plan import Plan
 from genc.dsl.diagnostics import error
 from genc.runtime.devices import device_for
-from genc.runtime.harvesting.rules import has_harvest
 from genc.runtime.models.blueprint import Blueprint
 from genc.runtime.models.building import frozen_encoder
 from genc.runtime.models.heads.label import survey_labels
 from genc.runtime.models.kernel import Kernel, names_of
 from genc.runtime.tasks.labels import labels_in
 from genc.runtime.tasks.tag import has_label
-from genc.runtime.training.defaults import KERNEL_POOL, generated_count
+from genc.runtime.training.defaults import kernel_pool
 from genc.runtime.training.stages import Stage
-
-_POOL_CHARACTERS = 250_000
 
 
 def fit_kernel(plan: Plan, stage: Stage) -> Kernel:
     """The generated examples weigh as much in all as their share says, but none weighs more than
     a real example."""
     assert plan.task
-    count = min(KERNEL_POOL, generated_count(plan, stage.share))
-    # A harvest has thousands of real texts, and each that is drawn helps.
-    times = 2 if plan.model.kind == "kernel" and has_harvest(stage.generated.program.grammar) else 1
-    pool = stage.generated.pool(times * count, times * _POOL_CHARACTERS)
+    pool = stage.generated.pool(*kernel_pool(plan, stage.share, stage.generated.program.grammar))
     drawn = stage.generated.gate.admit(pool)
     real, generated = (_labelled(plan, each) for each in (stage.real, [*drawn.values()]))
     labels = survey_labels([*real, *generated])
@@ -54,13 +48,7 @@ def fit_kernel(plan: Plan, stage: Stage) -> Kernel:
         else evolve(plan.task, kind="classify", metric=None)
     )
     facts = {"labels": labels, "size": len(weights)}
-    blueprint = Blueprint(
-        task,
-        plan.model.as_kernel(),
-        [],
-        "classify",
-        facts,
-    )
+    blueprint = Blueprint(task, plan.model.as_kernel(), [], "classify", facts)
     kernel = Kernel(blueprint, frozen_encoder(plan.model)).to(device_for(plan.model))
     kernel.fit([*given, *distinct.values()], weights, len(given))
     return kernel

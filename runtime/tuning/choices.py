@@ -69,11 +69,6 @@ class Choices:
         """Of each option against the rest of its site."""
         return (self.odds_at(vector) / self.site_totals(self.odds)).logit(eps=1e-12)
 
-    def site_highest(self, vector: Tensor) -> Tensor:
-        """For each option, the most that is added to a logit of its site, or else 0."""
-        highest, moves = vector.new_zeros(len(self.sizes)), vector[: len(self.odds)]
-        return highest.scatter_reduce(0, self.site_of, moves, "amax")[self.site_of]
-
     def _logits(self, vector: Tensor) -> Tensor:
         return safe_log(self.odds) + vector[: len(self.odds)]
 

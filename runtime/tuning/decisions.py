@@ -72,11 +72,18 @@ def lower_words(text: str) -> _Words:
     return tuple(map(str.lower, split(text).texts))
 
 
+def slots_of(example: Example) -> list[str]:
+    """The label of each word's outermost span."""
+    words = split(example.text)
+    slots = [NOTHING] * len(words)
+    for span in reversed(example.spans):
+        for place in words.covering(span.start, span.end):
+            slots[place] = span.label
+    return slots
+
+
 def _tags(example: Example, words: _Words, most: int | None) -> Iterator[Decision]:
-    cut, tags = split(example.text), [NOTHING] * len(words)
-    for span in example.spans:
-        for place in cut.covering(span.start, span.end):
-            tags[place] = span.label
+    cut, tags = split(example.text), slots_of(example)
     padded = ("", "", *words, "", "")
     for place in _places(len(words), most):
         start = place - place % MOST_WORDS

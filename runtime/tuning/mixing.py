@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from genc.runtime.tuning.objective import Objective, is_clear
+from genc.runtime.tuning.objective import Objective
 
 PASSES = 10
 """How often training can use a real example before repeating it teaches nothing more."""
@@ -27,4 +27,5 @@ def learnt_share(objective: Objective, point: Tensor, written: float, threshold:
     shares = [each / (1 + each) for power in range(-1, 9) if (each := odds * 2**power) <= most]
     leads = torch.stack([gains(share) for share in shares]) - gains(written)
     best = int(leads.sum(1).argmax())
-    return shares[best] if is_clear(leads[best], threshold) else written
+    is_clear = leads[best].sum() > threshold * (leads[best].square().sum() + 1).sqrt()
+    return shares[best] if is_clear else written

@@ -9,9 +9,10 @@ from torch import Tensor
 from genc.compiler.example import Example
 from genc.runtime.tuning.ballots import chance
 from genc.runtime.tuning.decisions import Decisions
+from genc.runtime.tuning.descent import gradient_of
 from genc.runtime.tuning.pool import Pool
 from genc.runtime.tuning.proxy import Proxy
-from genc.runtime.tuning.traces import numbered, reals
+from genc.runtime.tuning.traces import reals
 from genc.runtime.tuning.views import Vectors
 
 DOUBT = 0.1
@@ -24,11 +25,6 @@ USUAL_SHARE = 0.25
 _PROBES = 24
 
 
-def is_clear(gains: Tensor, errors: float) -> bool:
-    """Whether the sum of the real examples' gains is this many standard errors above zero."""
-    return bool(gains.sum() > errors * (gains.square().sum() + 1).sqrt())
-
-
 @frozen
 class Setting:
     """What tuning is for."""
@@ -38,8 +34,6 @@ class Setting:
     judges: int
     """How many of the real examples, from the first, are held out in turn. All of them vote."""
     budget: int
-    balanced: bool
-    """Whether the real examples were chosen by label, so that their labels' shares mean nothing."""
     vectors: Vectors | None
 
 
@@ -51,7 +45,6 @@ class Objective:
         real, judges = setting.real, setting.judges
         proxy = Proxy(setting.decisions, real, pool.examples, setting.vectors)
         self._costs = proxy.sizes[len(real) :] / proxy.sizes[: len(real)].mean()
-        self._offsets = self._balancing() if setting.balanced else 0.0
         # Seeing a real example again teaches nothing new, so it counts as one of the budget's.
         self._share = len(real) / (len(real) + setting.budget)
         proxy.fit(self.weights(start, USUAL_SHARE))
@@ -80,6 +73,12 @@ class Objective:
     def loss(self, point: Tensor) -> Tensor:
         return -self.gains_at(point).sum()
 
+    def worth(self, point: Tensor) -> Tensor:
+        """For each option, the gain from more of its examples if they took no other's place."""
+        weights = self.weights(point, self._share)
+        gains = weights * gradient_of(lambda near: self.gains(near).sum(), weights)
+        return self.pool.by_option(gains[len(self.setting.real) :])
+
     def noise(self, point: Tensor) -> Tensor:
         """The standard error of the loss's gradient.
 
@@ -106,17 +105,7 @@ class Objective:
 
     def _weights(self, logs: Tensor, share: float) -> Tensor:
         """The pool has a fixed number of decisions in all, or else length would buy more votes."""
-        drawn = (logs + self._offsets).clamp(min=logs.detach().max() - 30).softmax(0)
+        drawn = logs.clamp(min=logs.detach().max() - 30).softmax(0)
         generated = (1 - share) * drawn / (drawn @ self._costs).clamp(min=1e-6)
         count = len(self.setting.real)
         return torch.cat([reals(share / count).expand(count), generated]).float()
-
-    def _balancing(self) -> Tensor:
-        """Log-weights that give the written grammar the real examples' shares of the labels."""
-        count, examples = len(self.setting.real), [*self.setting.real, *self.pool.examples]
-        labels, names = numbered(map(self.setting.decisions.task.stratum, examples))
-        real, drawn = labels[:count], labels[count:]
-        written = self.pool.log_weights(self.pool.parameters.zeros()).softmax(0)
-        wanted = real.bincount(minlength=len(names))[drawn] / count
-        ratios = (wanted / drawn.bincount(written)[drawn]).masked_fill(wanted == 0, 1)
-        return ratios.log().clamp(-3, 3)

@@ -10,7 +10,6 @@ from torch import Tensor
 from genc.compiler.example import Traced
 from genc.compiler.program import Program
 from genc.runtime.sampling.sampler import Sampler, SamplingError
-from genc.runtime.tuning.descent import gradient_of
 from genc.runtime.tuning.parameters import Parameters
 
 MOST_GROWTH = 1.5
@@ -62,9 +61,12 @@ class Pool:
     def effective_size(self, point: Tensor) -> float:
         return 1 / float(self.log_weights(point).softmax(0).square().sum())
 
-    def entropy_gradient(self, point: Tensor) -> Tensor:
-        surprise = -self.log_probability(point)
-        return gradient_of(lambda near: self.log_weights(near).softmax(0) @ surprise, point)
+    def by_option(self, values: Tensor) -> Tensor:
+        """For each parameter that is an option's logit, the sum of its examples' values."""
+        totals = self.parameters.zeros()
+        for picks in self._steps.plain, self._steps.varying:
+            totals.index_add_(0, picks.options, values[picks.owners].double())
+        return totals
 
     def common_options(self, fewest: int, most: int) -> tuple[Tensor, Tensor]:
         """Up to `most` options that `fewest` examples use, but not all; and which examples do."""

@@ -24,7 +24,7 @@ class Proxy:
         vectors: Vectors | None = None,
     ) -> None:
         examples = [*real, *generated]
-        self.left_out = quotes([e.text for e in real], [e.text for e in generated])
+        self.left_out = quotes(real, generated)
         made = [decisions(example) for example in examples]
         self.sizes = reals([len(each) for each in made])
         """How many decisions each example has."""

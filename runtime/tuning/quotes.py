@@ -5,9 +5,11 @@ values fill its lists. An example is held out only if whatever quotes it is held
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
-from genc.runtime.tuning.decisions import lower_words
+from genc.compiler.example import Example
+from genc.runtime.tuning.decisions import lower_words, slots_of
 
 Phrase = tuple[str, ...]
 
@@ -18,13 +20,35 @@ BEYOND_CHANCE = 10
 """A phrase is quoted if it is generated this many times as often as its parts would explain."""
 
 
-def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
-    """For each real text, the places in `[*real, *generated]` of its copies and its quotes.
+def quotes(real: Sequence[Example], generated: Sequence[Example]) -> list[set[int]]:
+    """For each real example, the places in `[*real, *generated]` of its copies and its quotes.
 
-    A quote has a word or a phrase that no other real text has. A phrase that the grammar puts
-    together by chance, from parts that it uses freely, is no quote.
+    What is quoted may be its words, the slot that it gives to a word, or its template.
     """
-    texts = [lower_words(text) for text in real]
+    found = [set(places) for places in _sharing([*map(_words, real)], map(_words, generated))]
+    for view in (_tagged, _template) if any(example.spans for example in real) else ():
+        sharing = _sharing([*map(view, real)], map(view, generated))
+        for places, more in zip(found, sharing, strict=True):
+            places.update(place for place in more if place >= len(real))
+    return found
+
+
+def _words(example: Example) -> Phrase:
+    return lower_words(example.text)
+
+
+def _tagged(example: Example) -> Phrase:
+    return tuple(map(" ".join, zip(_words(example), slots_of(example), strict=True)))
+
+
+def _template(example: Example) -> Phrase:
+    pairs = zip(_words(example), slots_of(example), strict=True)
+    return tuple(part for part, _ in groupby(slot + " " if slot else word for word, slot in pairs))
+
+
+def _sharing(texts: Sequence[Phrase], generated: Iterable[Phrase]) -> list[set[int]]:
+    """A quote has a word or a phrase that no other real text has. A phrase that the grammar puts
+    together by chance, from parts that it uses freely, is no quote."""
     copies = defaultdict(set)
     for place, words in enumerate(texts):
         copies[words].add(place)
@@ -35,8 +59,7 @@ def quotes(real: Sequence[str], generated: Sequence[str]) -> list[set[int]]:
                 sources[phrase] = None
 
     counts, users = Counter[Phrase](), defaultdict(set)
-    for place, text in enumerate(generated, len(real)):
-        words = lower_words(text)
+    for place, words in enumerate(generated, len(texts)):
         counts[()] += len(words)
         for phrase in filter(sources.__contains__, _phrases(words)):
             counts[phrase] += 1

@@ -25,8 +25,8 @@ _SLIGHT, _SLIGHT_PER_SHARE = 0.05, 0.4
 """Over all answers, slight changes add up to a sum that shows only skew, so they are left out.
 A common option makes larger ones, so its bound grows with its share of the votes."""
 
-_TYPICAL = 1.5
-"""An option is tested on an answer if it gives it this many times as often as the others do."""
+_TYPICAL = 1 / 3
+"""An option is tested on an answer if its examples give it this much more often than the rest."""
 
 
 @frozen
@@ -63,22 +63,33 @@ def findings(objective: Objective, point: Tensor) -> dict[int, Finding]:
     """By option number, for the options that the pool uses often enough to judge."""
     trial = _Trial(objective, point)
     found: dict[int, Finding] = {}
-    suspects = torch.arange(len(trial.options))
-    while len(suspects):
+
+    def judge(suspects: Tensor) -> tuple[int | None, Tensor]:
+        """Names the worst of them, if any hurts. Also returns the others that seem to."""
         effects = trial.effects(suspects)
         overall = trial.overall(effects)
+        found.update((option, Finding(float(overall[option]))) for option in suspects.tolist())
         guilty = (effects.evidence <= -BAR) & (overall[effects.options] < BAR)
-        for option in suspects.tolist():
-            found[option] = Finding(float(overall[option]))
         if not guilty.any():
-            break
+            return None, suspects[:0]
         # Options that go with a wrong one share its harm. It has the most for its size.
         harm = effects.misled.sum(1).square() / trial.mass()[effects.options]
         worst = int(harm.masked_fill(~guilty, -1).argmax())
         option = int(effects.options[worst])
         found[option] = trial.finding(effects, worst, float(effects.evidence[worst]))
-        trial.remove(option)
-        suspects = torch.unique(effects.options[guilty & (effects.options != option)])
+        return option, torch.unique(effects.options[guilty & (effects.options != option)])
+
+    suspects, named = torch.arange(len(trial.options)), list[int]()
+    while len(suspects):
+        option, suspects = judge(suspects)
+        named += [] if option is None else [option]
+        trial.leave_out(named)
+    # A common option may have done its harm only along with a rarer one that is named too.
+    for option in sorted(named, key=lambda option: -int(trial.users[option].sum())):
+        trial.leave_out([other for other in named if other != option])
+        if judge(torch.tensor([option]))[0] is None:
+            named.remove(option)
+    trial.leave_out(named)
 
     helpful = [option for option, finding in found.items() if finding.evidence >= BAR]
     if helpful:
@@ -97,7 +108,7 @@ class _Trial:
         self.examples = [*objective.setting.real, *pool.examples]
         self.options, used = pool.common_options(_FEWEST_USES, _MOST_OPTIONS)
         self.users = pad(used, (len(objective.setting.real), 0))
-        self.weights = objective.weights(point, USUAL_SHARE)
+        self.weights = self._tuned = objective.weights(point, USUAL_SHARE)
         written, tuned = (pool.parameters.choices.log_odds(at) for at in (0 * point, point))
         self.restoring = (written - tuned)[self.options].clamp(min=0).exp().float()
         """What gives each option at least its written share of its site."""
@@ -105,8 +116,8 @@ class _Trial:
     def mass(self) -> Tensor:
         return self.restoring * (self.users.float() @ self.weights)
 
-    def remove(self, option: int) -> None:
-        self.weights = self.weights.masked_fill(self.users[option], 0)
+    def leave_out(self, options: list[int]) -> None:
+        self.weights = self._tuned.masked_fill(self.users[options].any(0), 0)
 
     def effects(self, options: Tensor) -> _Effects:
         questions = range(len(self.objective.ballots))
@@ -197,8 +208,8 @@ class _Trial:
         gives[ballots.voters, ballots.given] = 1
         users = self.users[options].float()
         own, count = users @ gives, users.sum(1, keepdim=True)
-        others = (gives.sum(0) - own + 0.5) / (len(gives) - count)
-        tested, answers = ((own >= _FEWEST_USES) & (own / count > _TYPICAL * others)).nonzero().T
+        others = (gives.sum(0) - own) / (len(gives) - count)
+        tested, answers = (own / count - others >= _TYPICAL).nonzero().T
         kept = own[tested, answers].argsort(descending=True, stable=True)[:_MOST_ANSWERS]
         return options[tested[kept]], answers[kept]
 

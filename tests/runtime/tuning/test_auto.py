@@ -117,13 +117,18 @@ def test_wrong_answers_of_every_kind_lose_their_weight(kind, cat, dog):
     assert shares_of(program, result)[1] < 0.1
 
 
-def test_with_shots_the_labels_shares_are_no_evidence():
-    text = PETS + 'pet = "a pet" between(1, 99) when\nall = pet -> "a" | pet -> "b" | right'
-    start, real = '[3] pet -> "a" | pet -> "b" | [2] right', drawn(text, "all", 400)
-    first, second, _ = shares_of(*tuned(text, start, real, budget=9000))
-    assert first < 2 * second
-    first, second, _ = shares_of(*tuned(text, start, real, budget=9000, shots=100))
-    assert first == pytest.approx(3 * second)
+def test_a_wrong_label_that_swamps_the_right_one_is_dropped_with_shots_too():
+    start = 'cat -> "cat" | dog -> "dog" | [9] cat -> "dog"'
+    program, result = tuned(PETS, start, drawn(PETS, "right", 40), shots=20)
+    assert hurting(program, result) == {'cat -> "dog"'}
+    assert shares_of(program, result)[2] < 0.01
+
+
+def test_the_wrong_branch_is_named_and_not_the_rule_or_the_words_that_go_with_it():
+    text = PETS + 'said = right | [6] cat -> "dog"'
+    program, result = tuned(text, "[9] said | right", drawn(PETS, "right", 40))
+    assert hurting(program, result) == {'cat -> "dog"'}
+    assert shares_of(program, result)[0] > 0.5
 
 
 def test_a_seed_goes_to_real_values_far_from_it():

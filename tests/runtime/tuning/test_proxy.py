@@ -25,19 +25,31 @@ def trip(verb, city):
 TRIPS = [trip(verb, city) for verb in ("fly", "drive") for city in ("oslo", "new york", "rome")]
 
 
+def quoting(real, generated):
+    return quotes([*map(Example, real)], [*map(Example, generated)])
+
+
+def test_a_template_is_a_quote_whatever_fills_it():
+    def first(city):
+        return Example(f"{city} fly", "fly", (Span(0, 4, "city"),))
+
+    real, others = [*TRIPS, first("oslo")], [Example("drive on")] * 40
+    assert quotes(real, [first("lima"), *others])[-1] == {len(TRIPS), len(real)}
+
+
 def test_a_quote_has_a_word_or_a_phrase_of_one_real_text_alone():
     real = ["fly to Oslo", "fly to lima", "FLY to lima", "to fly"]
     generated = ["go to oslo", "fly to rome", "lima now"]
-    assert quotes(real, generated)[:3] == [{0, 4}, {1, 2, 6}, {1, 2, 6}]
+    assert quoting(real, generated)[:3] == [{0, 4}, {1, 2, 6}, {1, 2, 6}]
 
 
 def test_a_phrase_that_a_grammar_makes_by_chance_is_no_quote():
     real = ["one plus two", "two plus three", "three minus one", "one minus three", "two minus two"]
     numbers = ("one", "two", "three")
     free = [f"{a} {sign} {b}" for a in numbers for sign in ("plus", "minus") for b in numbers]
-    assert quotes(real, free)[0] == {0}
+    assert quoting(real, free)[0] == {0}
     apart = ["one", "plus", "two", "minus"] * 200
-    assert 5 in quotes(real, ["one plus two"] * 20 + [f"{word} x y z" for word in apart] * 5)[0]
+    assert 5 in quoting(real, ["one plus two"] * 20 + [f"{word} x y z" for word in apart] * 5)[0]
 
 
 def test_an_example_is_not_predicted_from_its_own_quotes():
