@@ -107,11 +107,15 @@ def specs():
         print(f"{path.name}: traced {traced:,.0f}, plain {plain:,.0f}{against}")
 
 
-def to_file(folder):
+def large_samples(folder):
+    """Each grammar's name, its spec, a file to write, and a count that takes some seconds."""
     for name, grammar in GRAMMARS.items():
-        spec, out = folder / f"{name}.gen", folder / "out.jsonl"
-        spec.write_text(grammar.spec)
-        count = 400_000 if name == "recursive" else 2_000_000
+        (spec := folder / f"{name}.gen").write_text(grammar.spec)
+        yield name, spec, folder / "out.jsonl", 400_000 if name == "recursive" else 2_000_000
+
+
+def to_file(folder):
+    for name, spec, out, count in large_samples(folder):
         sample = (GENC, "sample", spec, "-n", count, "-o", out)
         script = command(sys.executable, "-c", SCRIPT, name, count, out)
         ours, by_hand = best(command(*sample), script, clock=time.perf_counter, tries=2)
@@ -120,14 +124,11 @@ def to_file(folder):
 
 def jobs(folder):
     """By the clock, so it needs two idle cores. What the parent does cannot be shared out."""
-    for name, grammar in GRAMMARS.items():
-        spec, out = folder / f"{name}.gen", folder / "out.jsonl"
-        spec.write_text(grammar.spec)
-        count = 800_000 if name == "recursive" else 4_000_000
+    for name, spec, out, count in large_samples(folder):
         clock = []
         for workers in (1, 2):
             out.unlink(missing_ok=True)  # Or replacing a large file is timed too.
-            sample = ("sample", spec, "-n", count, "-o", out, "--jobs", workers)
+            sample = ("sample", spec, "-n", 2 * count, "-o", out, "--jobs", workers)
             start = time.perf_counter()
             done = command(sys.executable, "-c", PARENT_SHARE, *sample)()
             clock.append(time.perf_counter() - start)

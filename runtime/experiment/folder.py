@@ -24,7 +24,7 @@ _RUNS = Path("runs")
 _IDENTITY = "run.json"
 _EARLIER = "earlier"
 
-TRAINING = 2
+TRAINING = 3
 
 
 class Identity(Struct):

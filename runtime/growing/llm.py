@@ -59,9 +59,10 @@ def propose(
     dev: Sequence[Example],
     predicted: Sequence[Example] | None,
     say: Callable[[str], None],
+    test: Sequence[Example] = (),
 ) -> Proposal:
     """`predicted` has a held-out prediction for each training example. `say` is told what will be
-    sent, before it is. Dev examples are never sent."""
+    sent, before it is. Dev and test texts are never sent."""
     if not compiled.plan.task:
         raise error("no-task", "rules can be judged only on a task", fix="add a `task` block")
     task, permissions = get_task(compiled.plan.task), Permissions.of(compiled)
@@ -70,9 +71,10 @@ def propose(
     wrong = [n for n in shown if not task.is_right(predictions[n], train[n])][:_MOST_ERRORS]
     examples = [train[n] for n in shown if n not in wrong][: _MOST_SHOWN - len(wrong)]
     errors = [(train[n], predictions[n]) for n in wrong]
+    request = first_request(compiled, permissions, examples, errors, [*dev, *test])
     messages = [
         {"role": "system", "content": language_card()},
-        {"role": "user", "content": first_request(compiled, permissions, examples, errors)},
+        {"role": "user", "content": request},
     ]
     notice = (
         f"Sending to {endpoint}: the card of the language, the rules of {compiled.source.name}, "

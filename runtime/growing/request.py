@@ -1,13 +1,15 @@
 """What a language model is told: the spec, examples and errors, and later its own mistakes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from genc.compiler.example import Example
 from genc.compiler.pipeline import Compiled
 from genc.dsl import syntax
 from genc.dsl.diagnostics import Diagnostic, error
+from genc.dsl.edits import edited
 from genc.runtime.growing.permissions import Permissions
+from genc.runtime.text.forms import comparison_key
 
 _DEFINITION_CHARACTERS = 2_000
 _SPEC_CHARACTERS = 100_000
@@ -33,8 +35,10 @@ def first_request(
     permissions: Permissions,
     examples: Sequence[Example],
     errors: Sequence[tuple[Example, Example]],
+    withheld: Sequence[Example],
 ) -> str:
-    """`errors` are pairs of a gold example and a wrong prediction."""
+    """`errors` are pairs of a gold example and a wrong prediction. Where the spec quotes a
+    `withheld` text, that string is left out."""
     assert compiled.plan.task
     main = compiled.grammar.main
     imported = [
@@ -43,8 +47,9 @@ def first_request(
         if symbol not in main.definitions and name not in permissions.uncallable
         if symbol.at.source.folder.name != "std"
     ]
+    keys = {comparison_key(example.text) for example in withheld}
     sections = {
-        "The spec": f"```gen\n{_abridged(compiled)}\n```",
+        "The spec": f"```gen\n{_abridged(compiled, keys)}\n```",
         "Names from its other files, to use but not extend": ", ".join(imported[:_MOST_NAMES]),
         "Rules that must stay as they are": ", ".join(sorted(permissions.closed)),
         "Real examples": "\n".join(map(_line, examples)),
@@ -75,13 +80,13 @@ def rendered(problem: Diagnostic) -> str:
     return "\n".join(lines)
 
 
-def _abridged(compiled: Compiled) -> str:
+def _abridged(compiled: Compiled, withheld: Set[str]) -> str:
     """Without blocks, paths and the ends of long lists, which the model has no use for."""
     texts = []
     for definition in compiled.grammar.main.file.definitions:
         is_path = isinstance(definition, syntax.Use) and definition.kind != "std"
         if not (is_path or isinstance(definition, syntax.Block)):
-            text = definition.at.text
+            text = _redacted(definition, withheld)
             if len(text) > _DEFINITION_CHARACTERS:
                 start = text[:_DEFINITION_CHARACTERS]
                 text = f"{start.rpartition(chr(10))[0] or start}\n  # ... and more"
@@ -90,6 +95,15 @@ def _abridged(compiled: Compiled) -> str:
         message = f"the spec's rules have over {_SPEC_CHARACTERS:,} characters, too many to send"
         raise error("too-large", message, fix="move finished rules to another file, and `use` it")
     return spec
+
+
+def _redacted(definition: syntax.Node, withheld: Set[str]) -> str:
+    strings = ((node.at, syntax.plain_text(node)) for node in syntax.walk(definition))
+    quotes = (at for at, text in strings if text and comparison_key(text) in withheld)
+    start = definition.at.start
+    return edited(
+        definition.at.text, [(at.start - start, at.end - start, '"..."') for at in quotes]
+    )
 
 
 def _line(example: Example) -> str:

@@ -67,7 +67,7 @@ def with_language_model(compiled: Compiled, endpoint: Endpoint, folder: Path, sa
     has_answers = task.kind in ("classify", "tag")
     predicted = judged.predictions[: len(splits.train)] if has_answers else None
     train, dev = judged.examples[: len(splits.train)], judged.examples[len(splits.train) :]
-    proposal = propose(compiled, endpoint, train, dev, predicted, say)
+    proposal = propose(compiled, endpoint, train, dev, predicted, say, splits.test or ())
     if proposal.candidates:
         say(f"Judging what it wrote on {len(proposal.unseen):,} examples that it has not seen...")
     growth = keep_on_evidence(compiled, proposal, losses)

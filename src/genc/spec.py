@@ -8,6 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any, Literal, overload
+from warnings import warn
 
 from genc.compiler.example import Example, Traced
 from genc.compiler.program import Program
@@ -100,12 +101,14 @@ def run(
     jobs: int | None = None,
     resume: bool = False,
 ) -> Report:
-    """What `genc run` does: train every arm, and write the run folder."""
+    """What `genc run` does: warn of what `check` finds, train every arm, and write the folder."""
+    from genc.runtime.checking import warnings_of
     from genc.runtime.experiment.run import run_experiment
 
-    return run_experiment(
-        (spec if isinstance(spec, Spec) else load(spec)).compiled, out, jobs, resume
-    )
+    compiled = (spec if isinstance(spec, Spec) else load(spec)).compiled
+    for diagnostic in warnings_of(compiled):
+        warn(str(diagnostic), stacklevel=2)
+    return run_experiment(compiled, out, jobs, resume)
 
 
 def _overrides(values: Mapping[str, object] | None) -> list[str]:

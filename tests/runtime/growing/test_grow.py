@@ -81,6 +81,18 @@ def test_tuned_holds_the_harvest_trains_alike_when_fixed_and_respects_pruning(pr
     assert "has a harvest already" in report.notes[-1]
 
 
+def test_a_dev_score_counts_as_steered_if_the_harvests_model_trained_on_dev(project):
+    assert main(["grow", "a.gen", "-o", "b.gen"]) == 0
+    report = run("b.gen", "out", ("train.evaluate", False), ("train.compare", ["real", "fixed"]))
+    assert [arm.steered for arm in report.arms.values()] == [False, True]
+
+
+def test_a_run_from_python_gives_the_warnings_of_check(project):
+    project(entries='test = "test.jsonl"', rules=RULES + 'spare = "x"')
+    with pytest.warns(UserWarning, match="spare"):
+        run("a.gen", "out")
+
+
 def test_a_run_that_stops_after_its_harvest_goes_on_from_there(project, tmp_path, monkeypatch):
     def stop(*_):
         raise KeyboardInterrupt
@@ -158,7 +170,8 @@ def test_it_says_why_it_cannot_grow(project, tmp_path, capsys, settings, out, me
 def test_a_language_model_gets_no_test_text_and_only_its_good_rules_stay(
     project, tmp_path, chat, capsys
 ):
-    rules = 'start = praise -> "good" | blame -> "bad"\npraise = "nice"\nblame = "awful"'
+    rules = 'start = praise -> "good" | blame -> "bad"\nblame = "awful"\n'
+    rules += 'praise = "nice" | "Withheld!"'
     project("classify", 'test = "test.jsonl", closed = true', rules)
     # Each word is in one example, so only a rule can teach it.
     words = {
@@ -173,7 +186,7 @@ def test_a_language_model_gets_no_test_text_and_only_its_good_rules_stay(
     arguments = ["grow", "a.gen", "-o", "b.gen", "--llm", chat.url, "--llm-model", "m"]
     assert main(arguments) == 0
     assert "extended: 2. Kept: 1." in capsys.readouterr().err
-    assert "bak" in chat.sent() and "withheld" not in chat.sent()
+    assert "bak" in chat.sent() and "withheld" not in chat.sent().lower()
     assert {e.target for e in genc.load("b.gen").sample(300) if e.text in words} == {"good"}
 
     project(rules=RULES + 'model_labelled = "private"')
