@@ -79,7 +79,7 @@ def _train(job: Job) -> None:
     from genc.runtime.models.storage import save_model
     from genc.runtime.review.reviewing import is_quick, review_spec
     from genc.runtime.training.arm import train_arm
-    from genc.runtime.training.harvest import Harvest, harvest
+    from genc.runtime.training.harvest import Harvest, harvest_if_helpful
 
     compiled, repeat = job.compiled, prepare(job.compiled, job.repeat)
     if repeat.fingerprint != job.fingerprint:
@@ -90,7 +90,9 @@ def _train(job: Job) -> None:
     post, checkpoint = _Poster(job), job.folder / "checkpoint"
     grown = Harvest(compiled, "")
     if task_of(compiled).unlabelled and compiled.plan.method_of(job.arm) == "auto":
-        grown = harvest(compiled, repeat.splits, job.repeat, post.say, job.folder / "harvest")
+        grown = harvest_if_helpful(
+            compiled, repeat.splits, job.repeat, post.say, job.folder / "harvest"
+        )
     compiled = grown.compiled
     outcome = train_arm(compiled, repeat.splits, job.arm, job.repeat, post, checkpoint)
     outcome = evolve(outcome, seconds=outcome.seconds + grown.seconds)

@@ -53,7 +53,8 @@ class Answers:
         for rule in self._alternatives:
             problems += self._try(rule)
         if not reply.is_whole:
-            problems.append(Diagnostic("cut-off", "your answer was cut off", fix="write less"))
+            fix = "a shorter answer is needed, or a higher `GENC_LLM_MAX_TOKENS`"
+            problems.append(Diagnostic("cut-off", "the answer was cut off", fix=fix))
         if not (self.candidates or problems):
             message = "no rule of the spec gains an alternative, so nothing new would be drawn"
             fix = "write the name of one of the spec's rules, `=`, and its new alternatives"

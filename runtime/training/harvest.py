@@ -35,6 +35,8 @@ SPANS_KEPT, _LABELS_KEPT, _LABEL_LISTS_KEPT = 0.6, 0.9, 0.5
 _BLEND = 0.4
 """Fixed, so that dev does not choose it."""
 
+_NOTHING = "Nothing was harvested from the unlabelled text: {}."
+
 _MOST_COMPARED = 4_000
 _GENERATED, _GENERATED_CHARACTERS = 5_000, 500_000
 
@@ -60,7 +62,7 @@ def harvest(
     With no test set the dev score is the verdict, so no label of dev has a part in it either.
     """
     if reason := why_no_harvest(compiled, splits):
-        return Harvest(compiled, f"Nothing was harvested from the unlabelled text: {reason}.")
+        return Harvest(compiled, _NOTHING.format(reason))
     if not (made := checkpoint and load_checkpoint(checkpoint)):
         started = perf_counter()
         text, note = _harvested(compiled, splits, repeat, say)
@@ -69,6 +71,17 @@ def harvest(
             save_checkpoint(made, checkpoint)
     grown = compile_text(evolve(compiled.source, text=made["text"]), compiled.overrides)
     return Harvest(grown, made["note"], made["seconds"])
+
+
+def harvest_if_helpful(
+    compiled: Compiled, splits: Splits, repeat: int, say: Callable[[str], None], checkpoint: Path
+) -> Harvest:
+    """For a run, in which nobody prunes the harvest before a model trains on it."""
+    task = get_task(task_of(compiled), [*splits.train, *splits.dev])
+    if task.multilabel and not task.predicts_spans:
+        reason = "a model misses too many of a text's labels. `genc grow` writes a harvest to mend"
+        return Harvest(compiled, _NOTHING.format(reason))
+    return harvest(compiled, splits, repeat, say, checkpoint)
 
 
 def _harvested(

@@ -79,10 +79,10 @@ def plan_stages(compiled: Compiled, splits: Splits, arm: str, seed: str) -> Stag
     labelled = [*train, *dev] if plan.train.refit else train
 
     if share < 1 and method == "auto":
-        final = _tuned(program, compiled, [*train, *dev] if splits.test else labelled, seed)
         # With no test set the dev score is the verdict, so dev must not steer what it scores.
-        is_fair = splits.test or not plan.train.refit
-        first = final if is_fair else _tuned(program, compiled, train, seed)
+        first = _tuned(program, compiled, [*train, *dev] if splits.test else train, seed)
+        is_final = splits.test or not plan.train.refit or len(train) >= auto.JUDGED_SIZE
+        final = first if is_final else _tuned(program, compiled, labelled, seed)
         return Stages(
             Stage(train, evolve(early, start_weights=first.weights), first.share),
             Stage(labelled, evolve(late, start_weights=final.weights), final.share),

@@ -41,7 +41,7 @@ REDRAWS, SETTLED = 3, 0.9
 """The pool grows and the proxy is refitted while less than this share of the pool is effective."""
 
 _WIDENING = 1.5
-_POOL, _POOL_SIZE, _JUDGED_SIZE, _VOTING_SIZE = 3000, 40_000, 1500, 20_000
+_POOL, _POOL_SIZE, JUDGED_SIZE, _VOTING_SIZE = 3000, 40_000, 1500, 20_000
 """The most examples in the first pool. Then the most in `Decisions.size` of that pool, of the real
 examples that are held out, and of those that vote."""
 
@@ -72,7 +72,7 @@ def tune(
     decisions = Decisions(task, real)
     totals = accumulate(map(decisions.size, real))
     sizes = list(takewhile(lambda total: total <= _VOTING_SIZE, totals))
-    real, judges = real[: len(sizes)], bisect(sizes, _JUDGED_SIZE)
+    real, judges = real[: len(sizes)], bisect(sizes, JUDGED_SIZE)
     if judges < 2 or not any(map(decisions, real[:judges])) or not budget:
         return Tuned(program.written, share)
     # A text's vector says little of its parts, and encoding costs more than the rest of tuning.

@@ -129,3 +129,15 @@ def test_min_confidence_needs_a_confidence(run, monkeypatch, capsys):
     pipe(monkeypatch, b"good film")
     assert main(["predict", run, "--min-confidence", "0.5"]) == 1
     assert "no-confidence" in capsys.readouterr().err
+
+
+def test_predictions_go_to_a_file_in_the_format_of_its_suffix_and_never_over_the_input(
+    run, tmp_path, capsys
+):
+    given, out = tmp_path / "new.csv", tmp_path / "out.csv"
+    given.write_text("id,text\n1,good film\n")
+    assert main(["predict", run, str(given), "-o", str(out)]) == 0
+    [row] = csv.DictReader(out.read_text("utf-8-sig").splitlines())
+    assert (row["id"], row["target"], capsys.readouterr().out) == ("1", "pro", "")
+    assert main(["predict", run, str(given), "-o", str(given), "--force"]) == 1
+    assert given.read_text() == "id,text\n1,good film\n"

@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from genc.cli.destination import format_of, opened
+from genc.cli.options import add_output
 from genc.dsl.diagnostics import error
 from genc.runtime.data.inputs import piped_inputs, read_inputs
 from genc.runtime.data.writing import FORMATS, write_examples
@@ -35,7 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a data file or folder, or a .txt file with a text on each line "
         "(default: standard input)",
     )
-    parser.add_argument("--format", choices=FORMATS, default="jsonl", help="default: jsonl")
+    add_output(parser, "OUT")
+    parser.add_argument("--format", choices=FORMATS, help="default: by OUT's suffix, else jsonl")
     parser.add_argument(
         "--min-confidence",
         type=_chance,
@@ -54,7 +57,8 @@ def run(arguments: Namespace) -> int:
     # Someone who is typing wants an answer to each line.
     size = 1 if arguments.file is None and sys.stdin.isatty() else _BLOCK
     blocks = _predictions(trained, inputs, size, arguments.min_confidence)
-    write_examples(blocks, arguments.format, sys.stdout.buffer)
+    with opened(arguments, filter(None, [arguments.run, arguments.file])) as out:
+        write_examples(blocks, format_of(arguments), out)
     return 0
 
 

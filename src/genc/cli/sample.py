@@ -3,20 +3,17 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from typing import BinaryIO
 
+from genc.cli.destination import format_of, opened
 from genc.cli.options import add_output, add_spec, add_stream, count, positive
 from genc.compiler.example import Example
-from genc.compiler.pipeline import Compiled
 from genc.runtime.data.writing import FORMATS, write_examples
-from genc.runtime.outputs import Output, files_of
+from genc.runtime.outputs import files_of
 from genc.runtime.sampling.stream import Stream, distinct
 from genc.runtime.specs import load_spec, open_stream
 
-_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {".yml": "rasa", ".yaml": "rasa"}
 _LINE_BY_LINE = ("jsonl", "chat")
 
 
@@ -38,9 +35,8 @@ def run(arguments: Namespace) -> int:
 
         show_examples(_blocks(stream, arguments))
         return 0
-    suffix = arguments.out.suffix.lower() if arguments.out else ""
-    format = arguments.format or _BY_SUFFIX.get(suffix, "jsonl")
-    with _opened(arguments, compiled) as out:
+    format = format_of(arguments)
+    with opened(arguments, files_of(compiled)) as out:
         if arguments.jobs > 1 and format in _LINE_BY_LINE and not arguments.unique:
             from genc.runtime.sampling.workers import write_in_parallel
 
@@ -73,13 +69,3 @@ def _unique(blocks: Iterable[Sequence[Example]], wanted: int) -> Iterator[Sequen
 def _encoded(format: str, block: Sequence[Example]) -> bytes:
     write_examples([block], format, out := BytesIO())
     return out.getvalue()
-
-
-@contextmanager
-def _opened(arguments: Namespace, compiled: Compiled) -> Iterator[BinaryIO]:
-    if not arguments.out:
-        yield sys.stdout.buffer
-        return
-    output = Output(arguments.out, files_of(compiled), arguments.force)
-    with output.replacing() as draft, draft.open("wb") as out:
-        yield out

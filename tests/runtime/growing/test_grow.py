@@ -147,6 +147,7 @@ def test_labels_are_harvested_into_a_spec_that_runs_from_its_folder(project, tmp
     new = [e for e in genc.load("out/b.gen").sample(2000) if any(town in e.text for town in NEW)]
     assert {("warm" in e.text, "ask" in e.target) for e in new} == {(True, True), (False, False)}
     assert "TESTA" not in (tmp_path / "out" / "b.gen").read_text()
+    assert ("`genc grow` writes" in run("a.gen", tmp_path / "run").notes[-1]) == several
 
 
 @pytest.mark.parametrize(
