@@ -21,7 +21,7 @@ class Ablation:
 
 ABLATIONS = {
     "Leaving quotes out": Ablation(
-        "proxy.quotes", lambda real, generated: quotes(real, []), ("careless_snips",)
+        "proxy.quotes", lambda real, generated: quotes(real, []), ("parroting", "careless_snips")
     ),
     "The threshold": Ablation("auto.THRESHOLD", 0.0, ("already_right", "careless_snips")),
     "A lower bar for what misleads": Ablation("auto.HARM_THRESHOLD", THRESHOLD, ("damaged",)),
@@ -34,6 +34,6 @@ ABLATIONS = {
         ("far_seed", "together"),
     ),
     "Learning the share of real examples": Ablation(
-        "auto.learnt_share", lambda objective, point, written, threshold: written, ("all_harmful",)
+        "auto.learnt_share", lambda objective, point, written, threshold: written, ("stuck",)
     ),
 }

@@ -37,7 +37,7 @@ DAMAGED = [f"{name}_damaged" for name in SOUND]
 UNTRAINED = ", untrained"
 
 # These cases have one oracle and the same real data, so one run serves them all.
-ALIKE = {"wrong_labels", "easy_member", "outvoted", "noisy", "already_right"}
+ALIKE = {"wrong_labels", "easy_member", "outvoted", "noisy", "parroting", "already_right"}
 
 
 def same_as(case: str, arm: str) -> tuple[str, str]:

@@ -114,7 +114,7 @@ def _arm(outcome: Outcome) -> Arm:
         seconds=[outcome.seconds],
         withheld=[outcome.tally.withheld],
         curves=[Curve(steps, loss, dev, [outcome.share] * len(steps))],
-        gave_up=[False],  # Only reports of genc 0.1 have it true.
+        gave_up=[outcome.share == 1 > outcome.plan.train.real and bool(outcome.settings)],
         steered=outcome.steered,
     )
     if test := outcome.test:

@@ -21,9 +21,9 @@ BAR = log(3)
 
 _FEWEST_USES, _MOST_OPTIONS, _MOST_ANSWERS = 8, 1000, 3000
 
-_SLIGHT, _SLIGHT_PER_SHARE = 0.05, 0.4
-"""Over all answers, slight changes add up to a sum that shows only skew, so they are left out.
-A common option makes larger ones, so its bound grows with its share of the votes."""
+_SLIGHT_ON_ANSWER, _SLIGHT, _SLIGHT_PER_SHARE = 0.02, 0.05, 0.4
+"""Slight changes to many real examples add up to a sum that shows only skew, so they are left out.
+Over all its answers an option makes larger ones, and more so the more of the votes it has."""
 
 _TYPICAL = 1 / 3
 """An option is tested on an answer if its examples give it this much more often than the rest."""
@@ -196,7 +196,8 @@ class _Trial:
         for table, own in zip(self.objective.tables[question], owned, strict=True):
             absent.append((self.weights @ table - own).clamp(min=0))
             present.append(absent[-1] + self.restoring[options, None] * own)
-        return self._changes(question, present, absent)
+        changes = self._changes(question, present, absent)
+        return changes.where(changes.abs() > _SLIGHT_ON_ANSWER, 0)
 
     def _changes(self, question: int, present: list[Tensor], absent: list[Tensor]) -> Tensor:
         base = self.objective.ballots[question].base

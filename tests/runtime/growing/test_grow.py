@@ -130,12 +130,14 @@ def test_the_labels_that_give_the_verdict_have_no_part_in_a_harvest(
 @pytest.mark.parametrize("several", [False, True])
 def test_labels_are_harvested_into_a_spec_that_runs_from_its_folder(project, tmp_path, several):
     rules = 'start = "fly to Oslo" -> "go" | "how warm is it" -> "ask"'
-    project("classify", rules=re.sub(r'-> ("\w+")', r"-> [\1]", rules) if several else rules)
+    project(
+        "classify", rules=re.sub(r'-> ("\w+")', r'-> [\1, "trip"]', rules) if several else rules
+    )
     for name, towns in ("train", KNOWN), ("dev", ["Devon"]), ("test", ["Testa"]):
         rows = [
             {
                 "text": way.format(town + "s" * n * (name == "train")),
-                "target": [label] if several else label,
+                "target": [label, "trip"] if several else label,
             }
             for town in towns
             for n, (way, label) in enumerate(WAYS.items())

@@ -159,7 +159,7 @@ def test_a_generator_that_teaches_nothing_right_loses_its_share():
     _, result = tuned(
         PETS, 'wrong\nfixed wrong = cat -> "dog" | dog -> "cat"', drawn(PETS, "right", 40)
     )
-    assert result.share > 0.75
+    assert result.share == 1
 
 
 def test_quotes_of_a_real_example_are_no_evidence_for_themselves():
