@@ -38,7 +38,7 @@ SETS = {
     "clinc150": ("classify", "valid"),
     "snips": ("tag", "dev"),
 }
-DRAWS, POOL, CANDIDATES = 5, 3_000, 1_000
+DRAWS, POOL, CANDIDATES = 20, 3_000, 1_000
 
 
 def read(name, part):

@@ -5,6 +5,7 @@
 
 from bisect import bisect
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import accumulate, takewhile
 from random import Random
 from statistics import fmean
@@ -66,7 +67,8 @@ def tune(
     vectors: Vectors | None = None,
     seed: int | str = 0,
 ) -> Tuned:
-    """`budget` is how many generated examples training will use. Tuning draws fewer."""
+    """`budget` is how many generated examples training will use. Tuning draws fewer. `vectors`
+    are those of the model's pretrained encoder, if it has one."""
     task = get_task(plan, real)
     real = Random(f"{seed}/real").sample(real, min(len(real), _VOTING_SIZE))
     decisions = Decisions(task, real)
@@ -75,6 +77,8 @@ def tune(
     real, judges = real[: len(sizes)], bisect(sizes, JUDGED_SIZE)
     if judges < 2 or not any(map(decisions, real[:judges])) or not budget:
         return Tuned(program.written, share)
+    # A network without pretraining also learns from easy examples, which can mislead the proxy.
+    improved = partial(_improved, HARM_THRESHOLD if vectors else THRESHOLD)
     # A text's vector says little of its parts, and encoding costs more than the rest of tuning.
     if plan.kind != "classify" or any(example.spans for example in real):
         vectors = None
@@ -95,7 +99,7 @@ def tune(
     objective = Objective(setting, pool, written)
     point, found = _off_the_saddle(objective), dict[int, Finding]()
     for redraws in range(REDRAWS + 1):
-        point = _improved(objective, point, found)
+        point = improved(objective, point, found)
         # Only now, since a wrong majority hides its own harm until it has lost weight.
         found = findings(objective, point)
         point = pool.allowed(_dropped(pool, point, found), written)
@@ -104,18 +108,20 @@ def tune(
         if not pool.draw(point, count // 2) or any(map(task.misfit, pool.examples)):
             return Tuned(program.written, share, found)
         objective = Objective(setting, pool, point)
-    point = pool.allowed(_improved(objective, point, found), point)
+    point = pool.allowed(improved(objective, point, found), point)
     return Tuned(_weights(pool, point), learnt_share(objective, point, share, THRESHOLD), found)
 
 
-def _improved(objective: Objective, start: Tensor, found: Mapping[int, Finding]) -> Tensor:
+def _improved(
+    harm_threshold: float, objective: Objective, start: Tensor, found: Mapping[int, Finding]
+) -> Tensor:
     """An adaptive lasso around the written weights, whose pull weakens as a parameter leaves."""
     noise = objective.noise(start)
     misleads, free = objective.worth(start) < 0, objective.pool.parameters.learnt.clone()
     free[_harmful(found)] = False
 
     def pull(point: Tensor, side: Tensor) -> Tensor:
-        errors = torch.where(misleads & (side < 0), HARM_THRESHOLD, THRESHOLD)
+        errors = torch.where(misleads & (side < 0), harm_threshold, THRESHOLD)
         return (errors * noise).hypot(torch.tensor(LEAST_GAIN)) / (1 + point.abs())
 
     return descend(objective.loss, start, free=free, pull=pull)

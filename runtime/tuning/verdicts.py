@@ -25,8 +25,9 @@ _SLIGHT_ON_ANSWER, _SLIGHT, _SLIGHT_PER_SHARE = 0.02, 0.05, 0.4
 """Slight changes to many real examples add up to a sum that shows only skew, so they are left out.
 Over all its answers an option makes larger ones, and more so the more of the votes it has."""
 
-_TYPICAL = 1 / 3
-"""An option is tested on an answer if its examples give it this much more often than the rest."""
+_TYPICAL, _TYPICAL_LEAD = 0.8, 1 / 3
+"""An option is tested on an answer that this share of its examples give, and so much less of the
+rest. A rule that only holds a wrong branch among right ones does not settle the answer."""
 
 
 @frozen
@@ -210,7 +211,7 @@ class _Trial:
         users = self.users[options].float()
         own, count = users @ gives, users.sum(1, keepdim=True)
         others = (gives.sum(0) - own) / (len(gives) - count)
-        tested, answers = (own / count - others >= _TYPICAL).nonzero().T
+        tested, answers = (own / count >= (others + _TYPICAL_LEAD).clamp(min=_TYPICAL)).nonzero().T
         kept = own[tested, answers].argsort(descending=True, stable=True)[:_MOST_ANSWERS]
         return options[tested[kept]], answers[kept]
 
