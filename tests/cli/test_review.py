@@ -130,7 +130,7 @@ def test_a_wrong_rule_is_found_at_its_line_even_where_it_does_not_parse(review):
 
 
 def test_the_verdict_on_an_edit(review, capsys):
-    worse = [edited('-> "cancel"', '-> "return"'), "--set", "train.real=0.02"]
+    worse = [edited('-> "cancel"', '-> "return"'), "--set", "train.real=0.002"]
     found = review(*worse, "--against", "shop.gen")
     assert (found["verdict"], len(found["broke"]), found["fixed"]) == ("worse", 8, [])
     assert main(["review", "shop.gen", "--against", *worse]) == 0
