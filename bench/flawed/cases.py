@@ -78,16 +78,14 @@ def measure(case: str, arm: str, seed: int, settings: list[str]) -> str:
         if name != arm:
             compiled = evolve(compiled, plan=settled(compiled.plan, splits))
             stages = plan_stages(compiled, splits, "tuned", f"{compiled.plan.train.seed}/{seed}")
-            generated, findings = stages.late.generated, stages.findings
-            program, weights = generated.program, generated.weights
-        else:
-            trained = {"real": "real", "fixed": "fixed", "oracle": "fixed"}.get(arm, "tuned")
-            outcome = train_arm(compiled, splits, trained, seed)
-            program, weights, findings = outcome.program, outcome.weights, outcome.findings
-            result |= {"score": round(100 * outcome.test.score, 2), "share": outcome.share}
-        result["seconds"] = round(time.process_time() - start, 1)
-        hurt = {option for option, found in findings.items() if found.verdict == "hurt"}
-        return json.dumps(result | against_damage(program, weights, hurt, wrong))
+            result["seconds"] = round(time.process_time() - start, 1)
+            hurt = {option for option, found in stages.findings.items() if found.verdict == "hurt"}
+            tuned = stages.late.generated
+            return json.dumps(result | against_damage(tuned.program, tuned.weights, hurt, wrong))
+        trained = {"real": "real", "fixed": "fixed", "oracle": "fixed"}.get(arm, "tuned")
+        outcome = train_arm(compiled, splits, trained, seed)
+    result |= {"score": round(100 * outcome.test.score, 2), "share": outcome.share}
+    return json.dumps(result | {"seconds": round(time.process_time() - start, 1)})
 
 
 def against_damage(

@@ -3,7 +3,7 @@
     python bench/flawed/run.py [TABLE...] [--cases CASE...] [--seeds 3] [--jobs 1] [--results FILE]
 
 Each result is appended to the file as it comes, and what the file holds is not run again. The
-method was designed on seeds from 100.
+method was designed mostly on seeds from 100.
 """
 
 import argparse

@@ -14,7 +14,7 @@ from genc.compiler.sites import Weights
 from genc.runtime.data.splits import Splits, load_splits, task_of
 from genc.runtime.models.building import frozen_encoder
 from genc.runtime.models.frozen import FrozenEncoder
-from genc.runtime.review.quoting import leaving_with
+from genc.runtime.review.quoting import near_copies
 from genc.runtime.review.regression import Regression
 from genc.runtime.sampling.sampler import Sampler
 from genc.runtime.tasks import get_task
@@ -115,6 +115,6 @@ def _fitted(plan: Plan, real: Sequence[Example], generated: Sequence[Example]) -
         model = f"kernel regression on {states}{plan.model.name}"
         return Regression(task, real, generated, share, encoder), model
     fit = Predictor(plan.task, real, generated, share=share, vectors=encoder)
-    for known, more in zip(fit.proxy.left_out, leaving_with(real, generated), strict=True):
-        known |= more
+    for source, place in near_copies(real, generated):  # The proxy has found the quotes.
+        fit.proxy.left_out[source].add(place)
     return fit, "nearest neighbours by " + (f"{plan.model.name} and " if encoder else "") + "words"

@@ -16,14 +16,12 @@ _NEAR_COPY = 0.6
 def leaving_with(real: Sequence[Example], generated: Sequence[Example]) -> list[set[int]]:
     """For each real example, places in `[*real, *generated]`: its quotes' and near copies'."""
     found = quotes(real, generated)
-    for source, place in _near_copies(real, generated):
+    for source, place in near_copies(real, generated):
         found[source].add(place)
     return found
 
 
-def _near_copies(
-    real: Sequence[Example], generated: Sequence[Example]
-) -> Iterator[tuple[int, int]]:
+def near_copies(real: Sequence[Example], generated: Sequence[Example]) -> Iterator[tuple[int, int]]:
     """An augmenter can reword just the phrase that would mark a quote."""
     bags, holders = [set(lower_words(example.text)) for example in real], defaultdict(list)
     for place, bag in enumerate(bags):
